@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(tessera VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF) # which also keeps a * b + c unfused unless a file asks
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+
+find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
+find_library(FFTW_LIBRARY fftw3f REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE TSR_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla -fno-math-errno)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
+add_library(tessera_core STATIC ${library_sources})
+target_include_directories(tessera_core PUBLIC src)
+target_link_libraries(tessera_core PUBLIC OpenMP::OpenMP_C Threads::Threads ${FFTW_LIBRARY}
+                                          ${CMAKE_DL_LIBS} m)
+
+# A file named *_avx2.c or *_avx512.c is compiled for that instruction set, and picked at run time.
+foreach(source IN LISTS library_sources)
+    if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+        break()
+    elseif(source MATCHES "_avx2\\.c$")
+        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
+    elseif(source MATCHES "_avx512\\.c$")
+        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-march=skylake-avx512;-ffp-contract=fast")
+    endif()
+endforeach()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+    add_executable(tessera ${cli_sources})
+    target_link_libraries(tessera PRIVATE tessera_core)
+endif()
+
+enable_testing()
+add_subdirectory(tests)

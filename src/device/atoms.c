@@ -1,0 +1,24 @@
+#include "device/atoms.h"
+
+tsr_atoms tsr_atoms_create(tsr_device *device, int count, int slots, int sum_count)
+{
+    const int per_cache_line = 16; /* so that workers share none, on any processor */
+    const int sum_stride = tsr_divide_up(2 * sum_count, per_cache_line) * per_cache_line;
+    return (tsr_atoms){
+        .count = count,
+        .slots = slots,
+        .home_slots = slots,
+        .xq = TSR_DEVICE_NEW(device, tsr_float4, slots),
+        .atom_of_slot = TSR_DEVICE_NEW(device, int, slots),
+        .slot_of_atom = TSR_DEVICE_NEW(device, int, count),
+        .box = TSR_DEVICE_NEW(device, tsr_box, 1),
+        .forces = {.narrow = TSR_DEVICE_NEW(device, int, 3 * slots),
+                   .wide = TSR_DEVICE_NEW(device, tsr_i64, 3 * slots),
+                   .alarm = TSR_DEVICE_NEW(device, tsr_alarm, 1),
+                   .stride = slots,
+                   .narrow_limit = TSR_NARROW_FORCE_LIMIT},
+        .sum_count = sum_count,
+        .sum_stride = sum_stride,
+        .sums = TSR_DEVICE_NEW(device, tsr_i64, tsr_device_describe(device)->workers * sum_stride),
+    };
+}

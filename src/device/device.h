@@ -1,0 +1,137 @@
+/* One interface to the three places where kernels run: a CUDA GPU, an OpenCL device, and the
+ * host's threads.
+ *
+ * Failures stick. The first one is kept, every later call does nothing (or returns NULL), and
+ * tsr_device_status reports it. So a caller issues a run of calls, and asks once.
+ *
+ * The device owns all that it hands out, until it is closed. One thread uses it at a time. */
+#ifndef TSR_DEVICE_DEVICE_H
+#define TSR_DEVICE_DEVICE_H
+
+#include "base/error.h"
+#include "physics/dialect.h"
+
+typedef struct tsr_device tsr_device;
+typedef struct tsr_kernel tsr_kernel;
+typedef struct tsr_event tsr_event;
+typedef struct tsr_graph tsr_graph;
+
+typedef enum tsr_backend {
+    TSR_BACKEND_AUTO, /* CUDA, else OpenCL on a GPU, else the CPU */
+    TSR_BACKEND_GPU,  /* CUDA, else OpenCL on a GPU */
+    TSR_BACKEND_CPU,  /* SIMD, or plain on a processor without a supported instruction set */
+    TSR_BACKEND_CUDA,
+    TSR_BACKEND_OPENCL,
+    TSR_BACKEND_SIMD,
+    TSR_BACKEND_PLAIN
+} tsr_backend;
+
+/* "cuda", "opencl", "simd" and "plain". */
+const char *tsr_backend_name(tsr_backend backend);
+bool tsr_backend_from_name(const char *name, tsr_backend *out);
+
+typedef enum tsr_pinning { TSR_PIN_AUTO, TSR_PIN_ON, TSR_PIN_OFF } tsr_pinning;
+
+/* All zero picks the best device present. */
+typedef struct tsr_device_request {
+    tsr_backend backend;
+    int gpu_id;  /* among the devices of the back end */
+    int threads; /* for the CPU back ends; 0 takes all that the process may use */
+    tsr_pinning pinning;
+} tsr_device_request;
+
+typedef struct tsr_device_info {
+    tsr_backend backend; /* CUDA, OPENCL, SIMD or PLAIN */
+    bool runs_blocks;    /* cooperative kernels: CUDA and OpenCL */
+    bool has_graphs;
+    char name[256];
+    int workers;         /* tsr_item.worker stays below this; on the host, the thread count */
+    int multiprocessors; /* compute units */
+    int architecture;    /* NVIDIA compute capability as 90, else 0 */
+    int max_block_threads;
+    size_t shared_bytes; /* that one block may declare */
+} tsr_device_info;
+
+/* Says in `notes` what was picked, and why any GPU that it found cannot be used. */
+tsr_status tsr_device_open(const tsr_device_request *request, const tsr_notes *notes,
+                           tsr_device **out, tsr_error *err);
+/* Waits for all work. Accepts NULL. */
+void tsr_device_close(tsr_device *device);
+
+const tsr_device_info *tsr_device_describe(const tsr_device *device);
+tsr_status tsr_device_status(const tsr_device *device, tsr_error *err);
+/* Records a failure, unless there is one already. */
+void tsr_device_fail(tsr_device *device, tsr_status status, const char *format, ...) TSR_PRINTF(3);
+
+/* Work in one stream runs in order; streams may overlap. The host runs everything at once. */
+typedef enum tsr_stream {
+    TSR_STREAM_MAIN, /* high priority: the chain of mesh and update, and all transfers */
+    TSR_STREAM_PAIRS,
+    TSR_STREAM_BONDED, /* high priority */
+    TSR_STREAM_COUNT
+} tsr_stream;
+
+/* Later work in `waiter` starts after all that is now in `signaller`. */
+void tsr_stream_wait(tsr_device *device, tsr_stream waiter, tsr_stream signaller);
+/* Returns when all streams are idle. */
+tsr_status tsr_device_finish(tsr_device *device, tsr_error *err);
+
+/* Memory. An array on a GPU is an opaque handle: no arithmetic on it. Arrays start zeroed, may be
+ * empty, and are ready for any stream when the call returns. */
+void *tsr_device_alloc(tsr_device *device, size_t count, size_t size);
+void *tsr_device_clone(tsr_device *device, const void *host, size_t count, size_t size);
+#define TSR_DEVICE_NEW(device, type, count) \
+    ((type *)tsr_device_alloc((device), (size_t)(count), sizeof(type)))
+#define TSR_DEVICE_CLONE(device, host, count) \
+    tsr_device_clone((device), (host), (size_t)(count), sizeof *(host))
+/* Waits for all work first. Accepts NULL. */
+void tsr_device_free(tsr_device *device, void *array);
+size_t tsr_device_allocated_bytes(const tsr_device *device);
+
+/* These wait for all work, and for the copy. A failed download leaves zeros. */
+void tsr_upload(tsr_device *device, void *array, const void *host, size_t bytes);
+void tsr_download(tsr_device *device, void *host, const void *array, size_t bytes);
+
+/* Page-locked host memory, and a copy into it that is queued in the main stream. */
+void *tsr_device_alloc_staging(tsr_device *device, size_t bytes);
+void tsr_download_later(tsr_device *device, void *staging, const void *array, size_t bytes);
+
+/* Queued; bytes is a multiple of 4. */
+void tsr_device_zero(tsr_device *device, tsr_stream stream, void *array, size_t bytes);
+
+/* Kernels are compiled for the structure of a run, given as integer macros. `file` is a path
+ * below src/, and `defines` is NULL or ends with a NULL name. Kernels with the same file and
+ * defines share one compilation, which is also cached on disk. The host ignores both. */
+typedef struct tsr_define {
+    const char *name;
+    int value;
+} tsr_define;
+
+tsr_kernel *tsr_kernel_create(tsr_device *device, const char *file, const tsr_define *defines,
+                              const tsr_kernel_signature *signature, tsr_item_loop *host_loop);
+#define TSR_LOAD_ITEM_KERNEL(device, file, defines, name) \
+    tsr_kernel_create((device), (file), (defines), &tsr_##name##_signature, tsr_##name##_loop)
+#define TSR_LOAD_BLOCK_KERNEL(device, file, defines, name) \
+    tsr_kernel_create((device), (file), (defines), &tsr_##name##_signature, NULL)
+
+/* `args` is the kernel's tsr_NAME_args, copied before the call returns. A count of 0 is fine. */
+void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int count,
+                      const void *args);
+void tsr_launch_blocks(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int blocks,
+                       int threads, const void *args);
+
+/* An event marks a point in a stream. Waiting for it sleeps, to leave the core to other threads. */
+tsr_event *tsr_event_create(tsr_device *device, bool timed);
+void tsr_event_record(tsr_device *device, tsr_stream stream, tsr_event *event);
+void tsr_event_wait(tsr_device *device, tsr_event *event);
+/* Between two timed events that have both been reached. */
+double tsr_event_seconds(tsr_device *device, const tsr_event *from, const tsr_event *to);
+
+/* With has_graphs: launches, zeroing and stream waits between begin and end are recorded, not run.
+ * Other streams must first wait for the main one, and the main one must last wait for them. */
+void tsr_graph_begin(tsr_device *device);
+tsr_graph *tsr_graph_end(tsr_device *device);
+void tsr_graph_launch(tsr_device *device, const tsr_graph *graph); /* in the main stream */
+void tsr_graph_free(tsr_device *device, tsr_graph *graph);         /* accepts NULL */
+
+#endif

@@ -1,0 +1,54 @@
+/* Molecular dynamics of one model on one device. A process can hold many. */
+#ifndef TSR_ENGINE_SIMULATION_H
+#define TSR_ENGINE_SIMULATION_H
+
+#include "device/device.h"
+#include "model/model.h"
+#include "model/snapshot.h"
+
+typedef struct tsr_simulation tsr_simulation;
+
+/* All zero gives the defaults. */
+typedef struct tsr_engine_options {
+    tsr_device_request device;
+    int search_interval; /* 0 lets the engine choose */
+    tsr_notes notes;
+} tsr_engine_options;
+
+/* The steps of a run: from the state's own step to last_step, both included. */
+typedef struct tsr_span {
+    const tsr_state *resume; /* from a checkpoint, or NULL for the model's start */
+    int64_t last_step;       /* INT64_MAX is unlimited */
+    int64_t mark_step;       /* gets TSR_DUE_MARK, for an exact timing; -1 for none */
+} tsr_span;
+
+/* Does all set-up and compiles all kernels, so whatever cannot be run is refused here. The model
+ * is borrowed for the life of the simulation; the span's state is copied. */
+tsr_status tsr_simulation_create(const tsr_model *model, const tsr_engine_options *options,
+                                 const tsr_span *span, tsr_simulation **out, tsr_error *err);
+void tsr_simulation_destroy(tsr_simulation *simulation); /* accepts NULL */
+
+/* Runs until the next snapshot, which is valid until the next call. Snapshots come in order: one
+ * for each step at which anything is due, and at least one for each pair search. A GPU works on
+ * while the caller handles them. Must not be called after TSR_DUE_LAST or a failure. */
+tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot **out,
+                                  tsr_error *err);
+
+/* Make the first pair-search step that is not yet queued a TSR_DUE_CHECKPOINT, or the last step.
+ * They return that step, or the last step if that comes first. */
+int64_t tsr_simulation_request_checkpoint(tsr_simulation *simulation);
+int64_t tsr_simulation_request_stop(tsr_simulation *simulation);
+
+/* Where the time went since the mark, or since the start. On a GPU phases overlap, and their times
+ * are estimated from a sample of the steps. */
+typedef struct tsr_phase_time {
+    const char *name;
+    int64_t calls;
+    double seconds;
+} tsr_phase_time;
+
+enum { TSR_MAX_PHASES = 32 };
+/* Returns the number of phases. */
+int tsr_simulation_times(const tsr_simulation *simulation, tsr_phase_time times[TSR_MAX_PHASES]);
+
+#endif

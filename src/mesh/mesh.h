@@ -1,0 +1,23 @@
+/* The long-range part of the Ewald sum, by smooth particle-mesh Ewald.
+ * Essmann et al., J. Chem. Phys. 103, 8577 (1995). */
+#ifndef TSR_MESH_MESH_H
+#define TSR_MESH_MESH_H
+
+#include "device/atoms.h"
+#include "model/model.h"
+
+typedef struct tsr_mesh tsr_mesh;
+
+/* `atoms` is borrowed for the life of the mesh. A size or order that the device cannot handle is
+ * refused by its .mdp name. Operations only queue work, and follow the box on the device. */
+tsr_status tsr_mesh_create(tsr_device *device, const tsr_model *model, const tsr_atoms *atoms,
+                           const tsr_notes *notes, tsr_mesh **out, tsr_error *err);
+void tsr_mesh_destroy(tsr_mesh *mesh); /* accepts NULL */
+
+/* The three phases of a step, in this order. `solve` adds TSR_TERM_COULOMB_MESH and the virial,
+ * with the terms of a net charge; `gather` adds the forces. */
+void tsr_mesh_spread(tsr_mesh *mesh, tsr_stream stream);
+void tsr_mesh_solve(tsr_mesh *mesh, tsr_stream stream, tsr_outputs outputs);
+void tsr_mesh_gather(tsr_mesh *mesh, tsr_stream stream);
+
+#endif

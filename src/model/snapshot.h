@@ -1,0 +1,53 @@
+/* What a running simulation hands to its caller. */
+#ifndef TSR_MODEL_SNAPSHOT_H
+#define TSR_MODEL_SNAPSHOT_H
+
+#include "model/state.h"
+#include "physics/terms.h"
+
+/* What is due at a step. */
+enum {
+    TSR_DUE_SAMPLE = 1 << 0, /* the energies count towards averages */
+    TSR_DUE_ENERGY = 1 << 1, /* a frame of the energy file */
+    TSR_DUE_LOG = 1 << 2,
+    TSR_DUE_X = 1 << 3, /* x, v and f of a full-precision frame */
+    TSR_DUE_V = 1 << 4,
+    TSR_DUE_F = 1 << 5,
+    TSR_DUE_XTC = 1 << 6,
+    TSR_DUE_CHECKPOINT = 1 << 7, /* the whole state is present */
+    TSR_DUE_LAST = 1 << 8,       /* the run ends here; the whole state is present */
+    TSR_DUE_MARK = 1 << 9,       /* the device has just finished this step, and started no other */
+
+    TSR_HAS_ENERGIES = TSR_DUE_SAMPLE | TSR_DUE_ENERGY | TSR_DUE_LOG,
+    TSR_HAS_STATE = TSR_DUE_CHECKPOINT | TSR_DUE_LAST,
+    TSR_HAS_X = TSR_DUE_X | TSR_DUE_XTC | TSR_HAS_STATE,
+    TSR_HAS_V = TSR_DUE_V | TSR_HAS_STATE
+};
+
+typedef struct tsr_bath_report {
+    double temperature; /* K */
+    double scale;       /* this step's velocity factor */
+} tsr_bath_report;
+
+/* In kJ/mol, K and bar. A minimiser leaves what is kinetic at zero. */
+typedef struct tsr_energies {
+    double terms[TSR_TERM_COUNT];
+    double potential, kinetic;
+    double conserved; /* potential + kinetic + the work of thermostat and barostat */
+    double temperature;
+    double dispersion_pressure;
+    double constraint_rmsd; /* relative, without SETTLE */
+    double virial[3][3], pressure[3][3];
+    double box_velocity[3];       /* of ax, by, cz, in nm/ps, after this step's coupling */
+    const tsr_bath_report *baths; /* one for each thermostat group */
+} tsr_energies;
+
+/* One step's results. With due = 0 it only tells how far the run has come, in state.step. */
+typedef struct tsr_snapshot {
+    unsigned due;
+    tsr_state state;       /* step and box; the rest as `due` says */
+    const tsr_vec3 *f;     /* kJ/mol/nm, with TSR_DUE_F */
+    tsr_energies energies; /* with TSR_HAS_ENERGIES */
+} tsr_snapshot;
+
+#endif

@@ -1,0 +1,100 @@
+/* What the system is made of. Atoms are numbered from 0, over the whole system. */
+#ifndef TSR_MODEL_TOPOLOGY_H
+#define TSR_MODEL_TOPOLOGY_H
+
+#include "physics/vector.h"
+
+enum { TSR_MAX_ATOMS = 30000000, TSR_MAX_PARAMETERS = 6 };
+
+/* Each comment gives the atoms of an entry, then its parameters. Angles are in radians. */
+typedef enum tsr_interaction {
+    TSR_BONDS,               /* i j: length, k */
+    TSR_CONNECTIONS,         /* i j: none. They only hold a molecule together in output */
+    TSR_HARMONIC_POTENTIALS, /* i j: length, k. Not a chemical bond */
+    TSR_ANGLES,              /* i j k: angle, k */
+    TSR_RESTRICTED_ANGLES,   /* i j k: angle, k */
+    TSR_UREY_BRADLEYS,       /* i j k: angle, k, length of i-k, its k */
+    TSR_PROPER_DIHEDRALS,    /* i j k l: phase, k, multiplicity */
+    TSR_RYCKAERT_BELLEMANS,  /* i j k l: c0 to c5 */
+    TSR_FOURIER_DIHEDRALS,   /* i j k l: c0 to c5 of the equivalent Ryckaert-Bellemans form */
+    TSR_IMPROPER_DIHEDRALS,  /* i j k l: angle, k */
+    TSR_PERIODIC_IMPROPERS,  /* i j k l: phase, k, multiplicity */
+    TSR_CMAPS,               /* i j k l m: grid */
+    TSR_PAIRS,               /* i j: c6, c12. Charges are the atoms', times pair_charge_scale */
+    TSR_POSITION_RESTRAINTS, /* i: kx, ky, kz */
+    TSR_CONSTRAINTS,         /* i j: length */
+    TSR_SETTLES,             /* O H H: length of O-H, of H-H */
+    TSR_INTERACTION_COUNT
+} tsr_interaction;
+
+int tsr_interaction_atoms(tsr_interaction type);
+
+typedef struct tsr_parameters {
+    double value[TSR_MAX_PARAMETERS];
+} tsr_parameters;
+
+typedef struct tsr_interaction_list {
+    int count;
+    int *atoms;      /* [count][tsr_interaction_atoms(type)] */
+    int *parameters; /* [count], into the topology's parameters */
+} tsr_interaction_list;
+
+/* V = c12 / r^12 - c6 / r^6 */
+typedef struct tsr_lj_pair {
+    double c6, c12;
+} tsr_lj_pair;
+
+typedef struct tsr_atom_label {
+    const char *name;
+    const char *residue_name;
+    int residue_number; /* as a .gro file shows it, before wrapping */
+} tsr_atom_label;
+
+/* A division of the atoms into named groups. */
+typedef struct tsr_partition {
+    int count;
+    const char **names;
+    tsr_u8 *of_atom; /* NULL puts every atom in group 0. The value `count` means in none */
+} tsr_partition;
+
+static inline int tsr_group_of(const tsr_partition *partition, int atom)
+{
+    return partition->of_atom ? partition->of_atom[atom] : 0;
+}
+
+typedef struct tsr_topology {
+    const char *title;
+    int atom_count;
+    float *mass;   /* u; positive */
+    float *charge; /* e */
+    int *lj_type;
+    tsr_atom_label *labels;
+
+    int lj_type_count;
+    tsr_lj_pair *lj_table; /* [lj_type_count][lj_type_count], symmetric */
+
+    /* Atom i has no non-bonded interaction with excluded[exclusion_start[i]] up to, but not
+     * including, excluded[exclusion_start[i + 1]]. Symmetric, and no atom lists itself. */
+    int *exclusion_start;
+    int *excluded;
+
+    int parameter_count;
+    tsr_parameters *parameters;
+    tsr_interaction_list lists[TSR_INTERACTION_COUNT];
+    double pair_charge_scale; /* fudgeQQ */
+
+    /* One for each position restraint. See tsr_restraint_scaling for what they mean. */
+    tsr_vec3 *restraint_references;
+    tsr_vec3 *restraint_centres; /* box fractions; only with TSR_RESTRAINTS_FOLLOW_CENTRE */
+
+    /* [cmap_count][cmap_size][cmap_size][4]: E, dE/dphi, dE/dpsi, d2E/dphi dpsi, per radian. Point
+     * (i, j) lies at phi = -pi + 2 pi i / cmap_size, and psi likewise from j. */
+    int cmap_count, cmap_size;
+    double *cmaps;
+
+    tsr_partition thermostat_groups; /* at least one */
+    tsr_partition momentum_groups;   /* for centre-of-mass removal */
+    tsr_partition xtc_groups;        /* group 0 is written */
+} tsr_topology;
+
+#endif

@@ -1,0 +1,32 @@
+/* How a kernel reports trouble to a host that runs many steps ahead of it.
+ *
+ * Once an alarm is raised, every operation that would change the state does nothing. The state
+ * thus stays at the step in question, until the host grows a buffer and resumes, or gives up. */
+#ifndef TSR_PHYSICS_ALARM_H
+#define TSR_PHYSICS_ALARM_H
+
+#include "physics/dialect.h"
+
+enum {
+    TSR_ALARM_LIST_FULL = 1,      /* a pair-list buffer is too small */
+    TSR_ALARM_NOT_FINITE = 2,     /* a force or an energy is infinite or NaN */
+    TSR_ALARM_FORCE_CAPPED = 4,   /* a force is beyond the range of the accumulators */
+    TSR_ALARM_CONSTRAINT = 8,     /* a group moved too far to be constrained */
+    TSR_ALARM_RUNAWAY = 16,       /* an atom moved absurdly far in one step */
+    TSR_ALARM_BOX_TOO_SMALL = 32, /* for the cut-off */
+};
+
+typedef struct tsr_alarm {
+    int raised;      /* TSR_ALARM_ bits */
+    int slot_plus_1; /* an atom that is involved, or 0 */
+    int wide_forces; /* no alarm: the 64-bit force array may hold something */
+} tsr_alarm;
+
+/* slot is -1 if no single atom is to blame. */
+TSR_INLINE void tsr_raise(TSR_GLOBAL tsr_alarm *alarm, int cause, int slot)
+{
+    tsr_atomic_or(&alarm->raised, cause);
+    tsr_atomic_max(&alarm->slot_plus_1, slot + 1);
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* The periodic box: vectors a = (ax, 0, 0), b = (bx, by, 0) and c, in nm, reduced so that
+ * |bx|, |cx| <= ax / 2 and |cy| <= by / 2, to within 0.1%. */
+#ifndef TSR_PHYSICS_BOX_H
+#define TSR_PHYSICS_BOX_H
+
+#include "physics/vector.h"
+
+typedef struct tsr_box {
+    tsr_vec3 a, b, c;
+    /* The reciprocal vectors, without 2 pi: a position's fraction along a is its dot product with
+     * a_star. Their diagonal is 1 / ax, 1 / by, 1 / cz. */
+    tsr_vec3 a_star, b_star, c_star;
+} tsr_box;
+
+TSR_INLINE tsr_box tsr_make_box(tsr_vec3 a, tsr_vec3 b, tsr_vec3 c)
+{
+    const double ax = a.x, bx = b.x, by = b.y, cx = c.x, cy = c.y, cz = c.z;
+    tsr_box box;
+    box.a = a;
+    box.b = b;
+    box.c = c;
+    box.a_star = tsr_vec((float)(1 / ax), (float)(-bx / (ax * by)),
+                         (float)((bx * cy - by * cx) / (ax * by * cz)));
+    box.b_star = tsr_vec(0.0f, (float)(1 / by), (float)(-cy / (by * cz)));
+    box.c_star = tsr_vec(0.0f, 0.0f, (float)(1 / cz));
+    return box;
+}
+
+TSR_INLINE float tsr_box_volume(tsr_box box)
+{
+    return box.a.x * box.b.y * box.c.z;
+}
+
+/* na a + nb b + nc c */
+TSR_INLINE tsr_vec3 tsr_lattice_vector(tsr_box box, float na, float nb, float nc)
+{
+    return tsr_vec(na * box.a.x + nb * box.b.x + nc * box.c.x, nb * box.b.y + nc * box.c.y,
+                   nc * box.c.z);
+}
+
+/* The lattice vector that, subtracted from d, leaves it in the brick of sides ax, by, cz that is
+ * centred on the origin. */
+TSR_INLINE tsr_vec3 tsr_nearest_lattice_vector(tsr_box box, tsr_vec3 d)
+{
+    const float nc = tsr_round(d.z * box.c_star.z);
+    const float nb = tsr_round((d.y - nc * box.c.y) * box.b_star.y);
+    const float na = tsr_round((d.x - nc * box.c.x - nb * box.b.x) * box.a_star.x);
+    return tsr_lattice_vector(box, na, nb, nc);
+}
+
+/* to - from, by the nearest image, if that is shorter than half the least of ax, by and cz. */
+TSR_INLINE tsr_vec3 tsr_separation(tsr_box box, tsr_vec3 from, tsr_vec3 to)
+{
+    const tsr_vec3 d = tsr_sub(to, from);
+    return tsr_sub(d, tsr_nearest_lattice_vector(box, d));
+}
+
+/* Half the shortest lattice vector: the longest cut-off at which an atom meets at most one image
+ * of another. */
+TSR_INLINE float tsr_box_longest_cutoff(tsr_box box)
+{
+    float shortest2 = fminf(tsr_norm2(box.a), tsr_norm2(box.b));
+    for (int nb = -1; nb <= 1; nb++)
+        for (int na = -1; na <= 1; na++)
+            shortest2 =
+                fminf(shortest2, tsr_norm2(tsr_lattice_vector(box, (float)na, (float)nb, 1.0f)));
+    return 0.5f * sqrtf(shortest2);
+}
+
+#endif

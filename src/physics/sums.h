@@ -1,0 +1,81 @@
+/* System-wide sums (energies, virial, kinetic energy) in fixed point.
+ *
+ * Each worker has its own copy, laid out [worker][sum][fine, coarse]. The fine integer counts
+ * 2^-28; the coarse one counts 2^18 and is touched only by clashing atoms. To stay reproducible, a
+ * caller adds floats only within a unit of work that does not depend on the number of threads. */
+#ifndef TSR_PHYSICS_SUMS_H
+#define TSR_PHYSICS_SUMS_H
+
+#include "physics/alarm.h"
+#include "physics/terms.h"
+#include "physics/vector.h"
+
+/* Sums 0 to TSR_TERM_COUNT - 1 are the energy terms. The integrator's follow the virial. */
+enum {
+    TSR_SUM_VIRIAL = TSR_TERM_COUNT, /* the six elements of a tsr_tensor */
+    TSR_SUM_FORCE_COUNT = TSR_SUM_VIRIAL + 6
+};
+
+#define TSR_SUM_FINE_SCALE 268435456.0f
+#define TSR_SUM_COARSE_UNIT 262144.0f
+#define TSR_SUM_LIMIT 1e22f
+
+/* One worker's copy. */
+typedef struct tsr_sums {
+    TSR_GLOBAL tsr_i64 *values;
+    TSR_GLOBAL tsr_alarm *alarm;
+} tsr_sums;
+
+/* The kernel arguments that, with the alarm of TSR_FORCE_ARGS, make a tsr_sums. */
+#define TSR_SUM_ARGS(ARRAY, VALUE) ARRAY(tsr_i64, sums) VALUE(int, sum_stride)
+#define TSR_SUMS(a, worker)                                \
+    {                                                      \
+        (a)->sums + (worker) * (a)->sum_stride, (a)->alarm \
+    }
+
+/* Safe in divergent code. */
+TSR_INLINE void tsr_add_sum(tsr_sums sums, int index, float value)
+{
+    if (!(fabsf(value) < TSR_SUM_COARSE_UNIT)) {
+        if (!(fabsf(value) < TSR_SUM_LIMIT)) {
+            tsr_raise(sums.alarm, TSR_ALARM_NOT_FINITE, -1);
+            return;
+        }
+        const tsr_i64 coarse = tsr_round_i64(value * (1.0f / TSR_SUM_COARSE_UNIT));
+        tsr_atomic_add_i64(sums.values + 2 * index + 1, coarse);
+        value -= (float)coarse * TSR_SUM_COARSE_UNIT;
+    }
+    tsr_worker_add(sums.values, 2 * index, tsr_round_i64(value * TSR_SUM_FINE_SCALE));
+}
+
+TSR_INLINE void tsr_add_tensor_sum(tsr_sums sums, int first, float factor, tsr_tensor t)
+{
+    tsr_add_sum(sums, first, factor * t.xx);
+    tsr_add_sum(sums, first + 1, factor * t.yy);
+    tsr_add_sum(sums, first + 2, factor * t.zz);
+    tsr_add_sum(sums, first + 3, factor * t.xy);
+    tsr_add_sum(sums, first + 4, factor * t.xz);
+    tsr_add_sum(sums, first + 5, factor * t.yz);
+}
+
+/* The virial is -1/2 of the sum of r f^T, over the atoms of an interaction and from any origin. */
+TSR_INLINE void tsr_add_virial(tsr_sums sums, tsr_tensor r_outer_f)
+{
+    tsr_add_tensor_sum(sums, TSR_SUM_VIRIAL, -0.5f, r_outer_f);
+}
+
+/* The total of one sum over all workers, which is left at zero. */
+TSR_INLINE double tsr_take_sum(TSR_GLOBAL tsr_i64 *values, int stride, int workers, int index)
+{
+    tsr_u64 fine = 0, coarse = 0;
+    for (int w = 0; w < workers; w++) {
+        fine += (tsr_u64)values[w * stride + 2 * index];
+        coarse += (tsr_u64)values[w * stride + 2 * index + 1];
+    }
+    for (int w = 0; w < workers; w++)
+        values[w * stride + 2 * index] = values[w * stride + 2 * index + 1] = 0;
+    return (double)(tsr_i64)fine / (double)TSR_SUM_FINE_SCALE +
+           (double)(tsr_i64)coarse * (double)TSR_SUM_COARSE_UNIT;
+}
+
+#endif
