@@ -13,6 +13,7 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 find_package(OpenMP REQUIRED)
 find_package(Threads REQUIRED)
 find_library(FFTW_LIBRARY fftw3f REQUIRED)
+find_library(HWLOC_LIBRARY hwloc REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE TSR_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla -fno-math-errno)
@@ -22,7 +23,7 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(tessera_core STATIC ${library_sources})
 target_include_directories(tessera_core PUBLIC src)
 target_link_libraries(tessera_core PUBLIC OpenMP::OpenMP_C Threads::Threads ${FFTW_LIBRARY}
-                                          ${CMAKE_DL_LIBS} m)
+                                          ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 # A file named *_avx2.c or *_avx512.c is compiled for that instruction set, and picked at run time.
 foreach(source IN LISTS library_sources)

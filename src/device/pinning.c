@@ -1,0 +1,95 @@
+#include "device/pinning.h"
+
+#include <hwloc.h>
+#include <limits.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct tsr_pins {
+    hwloc_topology_t topology; /* cut down to the caller's affinity mask */
+    int threads;
+    hwloc_cpuset_t places[];
+};
+
+/* Why the threads are better left alone, or NULL. */
+static const char *reason_not_to_pin(tsr_pinning pinning, int threads)
+{
+    const int allowed = omp_get_num_procs();
+    if (omp_get_proc_bind() != omp_proc_bind_false) return "OpenMP's environment places them";
+    if (threads == 1) return "there is only one";
+    if (threads > allowed) return "they outnumber the hardware threads";
+    if (pinning == TSR_PIN_ON) return NULL;
+    if (allowed < sysconf(_SC_NPROCESSORS_ONLN)) return "an affinity mask is already set";
+    return threads < allowed ? "the run does not fill the machine" : NULL;
+}
+
+/* hwloc_distrib gives each thread a core before it gives any core a second thread. */
+static bool find_places(tsr_pins *pins)
+{
+    hwloc_cpuset_t mask = hwloc_bitmap_alloc();
+    const bool restricted = mask && hwloc_topology_load(pins->topology) == 0 &&
+                            hwloc_get_cpubind(pins->topology, mask, HWLOC_CPUBIND_THREAD) == 0 &&
+                            hwloc_topology_restrict(pins->topology, mask, 0) == 0;
+    hwloc_bitmap_free(mask);
+    if (!restricted) return false;
+    hwloc_obj_t root = hwloc_get_root_obj(pins->topology);
+    return hwloc_distrib(pins->topology, &root, 1, pins->places, pins->threads, INT_MAX, 0) == 0;
+}
+
+/* Binds each thread but the caller to its place, or to the whole mask. Returns whether all were. */
+static bool bind_team(const tsr_pins *pins, bool to_places)
+{
+    int failures = 0;
+#pragma omp parallel num_threads(pins->threads) reduction(+ : failures)
+    {
+        const int thread = omp_get_thread_num();
+        hwloc_const_cpuset_t set =
+            to_places ? pins->places[thread] : hwloc_topology_get_topology_cpuset(pins->topology);
+        if (thread > 0)
+            failures += hwloc_set_cpubind(pins->topology, set, HWLOC_CPUBIND_THREAD) != 0;
+    }
+    return failures == 0;
+}
+
+static void free_pins(tsr_pins *pins)
+{
+    if (!pins) return;
+    for (int i = 0; i < pins->threads; i++) hwloc_bitmap_free(pins->places[i]);
+    if (pins->topology) hwloc_topology_destroy(pins->topology);
+    free(pins);
+}
+
+static tsr_pins *pin(int threads)
+{
+    tsr_pins *pins = calloc(1, sizeof *pins + threads * sizeof(hwloc_cpuset_t));
+    if (!pins) return NULL;
+    pins->threads = threads;
+    if (hwloc_topology_init(&pins->topology) != 0 || !find_places(pins)) {
+        free_pins(pins);
+        return NULL;
+    }
+    for (int i = 0; i < threads; i++) hwloc_bitmap_singlify(pins->places[i]);
+    if (bind_team(pins, true)) return pins;
+    tsr_unpin_threads(pins);
+    return NULL;
+}
+
+tsr_pins *tsr_pin_threads(tsr_pinning pinning, int threads, const tsr_notes *notes)
+{
+    if (pinning == TSR_PIN_OFF) return NULL;
+    const char *reason = reason_not_to_pin(pinning, threads);
+    tsr_pins *pins = reason ? NULL : pin(threads);
+    if (pins)
+        tsr_note(notes, TSR_INFO, "Threads are pinned to cores.");
+    else
+        tsr_note(notes, pinning == TSR_PIN_ON ? TSR_NOTE : TSR_INFO, "Threads are not pinned: %s.",
+                 reason ? reason : "the system does not allow it");
+    return pins;
+}
+
+void tsr_unpin_threads(tsr_pins *pins)
+{
+    if (pins) bind_team(pins, false);
+    free_pins(pins);
+}

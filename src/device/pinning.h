@@ -1,0 +1,17 @@
+/* Pinning the OpenMP team to cores. Private to src/device.
+ *
+ * The calling thread is given a core of its own but is not tied to it: threads that it starts
+ * later, such as a file writer, would inherit the tie and compete with it alone. */
+#ifndef TSR_DEVICE_PINNING_H
+#define TSR_DEVICE_PINNING_H
+
+#include "device/device.h"
+
+typedef struct tsr_pins tsr_pins;
+
+/* Stays inside the caller's affinity mask. NULL if nothing was pinned; `notes` is told why. */
+tsr_pins *tsr_pin_threads(tsr_pinning pinning, int threads, const tsr_notes *notes);
+/* Accepts NULL. */
+void tsr_unpin_threads(tsr_pins *pins);
+
+#endif
