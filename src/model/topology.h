@@ -2,6 +2,7 @@
 #ifndef TSR_MODEL_TOPOLOGY_H
 #define TSR_MODEL_TOPOLOGY_H
 
+#include "physics/potential.h"
 #include "physics/vector.h"
 
 enum { TSR_MAX_ATOMS = 30000000, TSR_MAX_PARAMETERS = 6 };
@@ -38,11 +39,6 @@ typedef struct tsr_interaction_list {
     int *atoms;      /* [count][tsr_interaction_atoms(type)] */
     int *parameters; /* [count], into the topology's parameters */
 } tsr_interaction_list;
-
-/* V = c12 / r^12 - c6 / r^6 */
-typedef struct tsr_lj_pair {
-    double c6, c12;
-} tsr_lj_pair;
 
 typedef struct tsr_atom_label {
     const char *name;

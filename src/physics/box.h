@@ -55,6 +55,14 @@ TSR_INLINE tsr_vec3 tsr_separation(tsr_box box, tsr_vec3 from, tsr_vec3 to)
     return tsr_sub(d, tsr_nearest_lattice_vector(box, d));
 }
 
+/* The lattice vector that, subtracted from x, puts it in the brick [0, ax) x [0, by) x [0, cz),
+ * to within rounding. */
+TSR_INLINE tsr_vec3 tsr_brick_offset(tsr_box box, tsr_vec3 x)
+{
+    const tsr_vec3 centre = tsr_vec(0.5f * box.a.x, 0.5f * box.b.y, 0.5f * box.c.z);
+    return tsr_nearest_lattice_vector(box, tsr_sub(x, centre));
+}
+
 /* Half the shortest lattice vector: the longest cut-off at which an atom meets at most one image
  * of another. */
 TSR_INLINE float tsr_box_longest_cutoff(tsr_box box)

@@ -28,6 +28,8 @@ typedef int4 tsr_int4;
 #define tsr_rsqrt(x) rsqrtf(x)
 #define tsr_reciprocal(x) __fdividef(1.0f, (x))
 
+#define tsr_min fminf
+#define tsr_max fmaxf
 #define tsr_round_int(x) __float2int_rn(x)
 #define tsr_round_i64(x) __float2ll_rn(x)
 #define tsr_round(x) rintf(x)

@@ -10,7 +10,7 @@
 #define TSR_INLINE static inline __attribute__((always_inline))
 #define TSR_COLD static __attribute__((noinline, cold, unused))
 #define TSR_GLOBAL
-#define TSR_UNROLL _Pragma("GCC unroll 16")
+#define TSR_UNROLL _Pragma("GCC unroll 32")
 #define TSR_NO_UNROLL
 
 typedef int64_t tsr_i64;
@@ -46,6 +46,17 @@ typedef struct tsr_int4 {
 /* Good to 2 units in the last place, on every target. */
 #define tsr_rsqrt(x) (1.0f / sqrtf(x))
 #define tsr_reciprocal(x) (1.0f / (x))
+
+/* One instruction, unlike fminf and fmaxf on x86. What they make of a NaN depends on the target. */
+TSR_INLINE float tsr_min(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+TSR_INLINE float tsr_max(float a, float b)
+{
+    return a > b ? a : b;
+}
 
 /* To nearest, ties to even. The value must fit. */
 #define tsr_round_int(x) ((int)lrintf(x))

@@ -43,6 +43,8 @@ typedef int4 tsr_int4;
 #define tsr_rsqrt(x) rsqrt(x)
 #define tsr_reciprocal(x) (1.0f / (x))
 
+#define tsr_min fmin
+#define tsr_max fmax
 #define tsr_round_int(x) convert_int_rte(x)
 #define tsr_round_i64(x) convert_long_rte(x)
 #define tsr_round(x) rint(x)

@@ -18,6 +18,11 @@ typedef enum tsr_modifier {
 } tsr_modifier;
 
 #if defined(TSR_HOST)
+/* V = c12 / r^12 - c6 / r^6 */
+typedef struct tsr_lj_pair {
+    double c6, c12;
+} tsr_lj_pair;
+
 /* Lengths in nm. */
 typedef struct tsr_potential {
     tsr_coulomb_form coulomb;

@@ -55,6 +55,16 @@ TSR_INLINE tsr_vec3 tsr_multiply(tsr_vec3 a, tsr_vec3 b)
     return tsr_vec(a.x * b.x, a.y * b.y, a.z * b.z);
 }
 
+TSR_INLINE tsr_vec3 tsr_min_each(tsr_vec3 a, tsr_vec3 b)
+{
+    return tsr_vec(tsr_min(a.x, b.x), tsr_min(a.y, b.y), tsr_min(a.z, b.z));
+}
+
+TSR_INLINE tsr_vec3 tsr_max_each(tsr_vec3 a, tsr_vec3 b)
+{
+    return tsr_vec(tsr_max(a.x, b.x), tsr_max(a.y, b.y), tsr_max(a.z, b.z));
+}
+
 TSR_INLINE float tsr_dot(tsr_vec3 a, tsr_vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;

@@ -1,0 +1,26 @@
+/* The grid that atoms are sorted onto for a pair search.
+ *
+ * The brick [0, ax) x [0, by) x [0, cz) is cut into columns along z. Atoms come in groups, and a
+ * group goes where its first atom, the anchor, lies. A column's groups fill consecutive slots in
+ * order of rising z, and padding fills its last cluster. */
+#ifndef TSR_NONBONDED_GRID_H
+#define TSR_NONBONDED_GRID_H
+
+#include "device/device.h"
+#include "physics/vector.h"
+
+typedef struct tsr_grid {
+    int columns_x, columns_y; /* column (i, j) has index i * columns_y + j */
+    int *column_start;        /* device: the first slot of each column, and the end of the last */
+    int *reach;               /* device: the bits of a float that no atom's offset from its anchor
+                                 exceeds, on any axis */
+} tsr_grid;
+
+/* Picks columns so that clusters are about cubic where the atoms are. */
+tsr_status tsr_grid_create(tsr_device *device, const tsr_vec3 box[3], const tsr_vec3 *x, int count,
+                           tsr_grid *out, tsr_error *err);
+
+/* The most slots that `count` atoms can need. */
+int tsr_grid_slots(const tsr_grid *grid, int count);
+
+#endif

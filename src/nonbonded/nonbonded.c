@@ -1,0 +1,204 @@
+#include "nonbonded/nonbonded.h"
+
+#include "nonbonded/backend.h"
+#include "nonbonded/kernels/prepare.h"
+#include "nonbonded/parameters.h"
+
+#include <limits.h>
+
+/* A cluster of water has exclusions with 3 clusters, one in a protein with up to about 25. */
+enum { FIRST_EXCLUSION_WIDTH = 32 };
+
+struct tsr_nonbonded {
+    tsr_pool pool;
+    tsr_pair_context context;
+    const tsr_pair_backend *backend;
+    void *lists;
+
+    tsr_float2 *lj_of_atom;
+    int *exclusion_start, *excluded;
+    int *table_is_full;
+    tsr_kernel *tabulate_shifts, *bound_clusters, *clear_exclusions, *insert_exclusions;
+};
+
+static int cluster_count(const tsr_pair_context *context)
+{
+    return context->atoms->slots / TSR_CLUSTER_SIZE;
+}
+
+static void resize_exclusions(tsr_pair_context *context, int width)
+{
+    tsr_device *device = context->device;
+    const size_t places = (size_t)cluster_count(context) * (size_t)width;
+    if (places > INT_MAX)
+        tsr_device_fail(device, TSR_ERR_UNSUPPORTED,
+                        "too many exclusions: some atoms exclude thousands of others");
+    tsr_device_free(device, context->exclusions.keys);
+    tsr_device_free(device, context->exclusions.masks);
+    context->exclusions =
+        (tsr_exclusion_table){.keys = TSR_DEVICE_NEW(device, int, places),
+                              .masks = TSR_DEVICE_NEW(device, tsr_u32, 2 * places),
+                              .width = width};
+}
+
+static void note_flavour(const tsr_notes *notes, tsr_pair_flavour flavour)
+{
+    static const char *const rules[] = {
+        [TSR_LJ_GEOMETRIC] = "the geometric rule",
+        [TSR_LJ_LORENTZ_BERTHELOT] = "the Lorentz-Berthelot rule",
+        [TSR_LJ_TABLE] = "a table of types",
+    };
+    tsr_note(notes, TSR_INFO, "Pair forces: Lennard-Jones from %s; Coulomb polynomial of degree %d",
+             rules[flavour.lj_rule], flavour.force_degree);
+}
+
+static tsr_status upload_parameters(tsr_nonbonded *nb, const tsr_nonbonded_setup *setup,
+                                    tsr_error *err)
+{
+    tsr_pair_context *context = &nb->context;
+    tsr_device *device = context->device;
+    const int count = context->atoms->count;
+    tsr_pool scratch = {0};
+    tsr_pair_parameters parameters;
+    const tsr_status status = tsr_derive_pair_parameters(setup, count, &scratch, &parameters, err);
+    if (status == TSR_OK) {
+        context->flavour = parameters.flavour;
+        context->constants = parameters.constants;
+        context->lj_table = TSR_DEVICE_CLONE(device, parameters.lj_table, parameters.lj_table_size);
+        nb->lj_of_atom = TSR_DEVICE_CLONE(device, parameters.lj_of_atom, count);
+        nb->exclusion_start = TSR_DEVICE_CLONE(device, setup->exclusion_start, count + 1);
+        nb->excluded = TSR_DEVICE_CLONE(device, setup->excluded, setup->exclusion_start[count]);
+    }
+    tsr_pool_free(&scratch);
+    return status;
+}
+
+static tsr_status set_up(tsr_nonbonded *nb, const tsr_nonbonded_setup *setup,
+                         const tsr_notes *notes, tsr_error *err)
+{
+    tsr_pair_context *context = &nb->context;
+    tsr_device *device = context->device;
+    if (context->atoms->slots > TSR_MAX_SLOTS)
+        return tsr_fail(err, TSR_ERR_UNSUPPORTED,
+                        "%d atoms need %d slots in this box; the limit is %d",
+                        context->atoms->count, context->atoms->slots, TSR_MAX_SLOTS);
+    TSR_TRY(upload_parameters(nb, setup, err));
+    note_flavour(notes, context->flavour);
+
+    context->shifts = TSR_DEVICE_NEW(device, tsr_float4, TSR_SHIFT_COUNT);
+    context->clusters = TSR_DEVICE_NEW(device, tsr_cluster, cluster_count(context));
+    context->lj = TSR_DEVICE_NEW(device, tsr_float2, context->atoms->slots);
+    resize_exclusions(context, FIRST_EXCLUSION_WIDTH);
+    nb->table_is_full = TSR_DEVICE_NEW(device, int, 1);
+
+    const char *file = "nonbonded/kernels/prepare.h";
+    nb->tabulate_shifts = TSR_LOAD_ITEM_KERNEL(device, file, NULL, tabulate_shifts);
+    nb->bound_clusters = TSR_LOAD_ITEM_KERNEL(device, file, NULL, bound_clusters);
+    nb->clear_exclusions = TSR_LOAD_ITEM_KERNEL(device, file, NULL, clear_exclusions);
+    nb->insert_exclusions = TSR_LOAD_ITEM_KERNEL(device, file, NULL, insert_exclusions);
+    TSR_TRY(tsr_device_status(device, err));
+    return nb->backend->create(context, notes, &nb->lists, err);
+}
+
+tsr_status tsr_nonbonded_create(tsr_device *device, const tsr_nonbonded_setup *setup,
+                                const tsr_atoms *atoms, const tsr_grid *grid,
+                                const tsr_notes *notes, tsr_nonbonded **out, tsr_error *err)
+{
+    tsr_pool pool = {0};
+    tsr_nonbonded *nb = TSR_NEW(&pool, tsr_nonbonded, 1);
+    if (!nb) return tsr_pool_status(&pool, err);
+    nb->pool = pool;
+    nb->context = (tsr_pair_context){.device = device,
+                                     .atoms = atoms,
+                                     .grid = grid,
+                                     .outer_radius = (float)setup->outer_radius,
+                                     .inner_radius = (float)setup->inner_radius};
+    nb->backend = tsr_device_describe(device)->runs_blocks ? &tsr_gpu_pairs : &tsr_cpu_pairs;
+    const tsr_status status = set_up(nb, setup, notes, err);
+    if (status == TSR_OK)
+        *out = nb;
+    else
+        tsr_nonbonded_destroy(nb);
+    return status;
+}
+
+void tsr_nonbonded_destroy(tsr_nonbonded *nonbonded)
+{
+    if (!nonbonded) return;
+    nonbonded->backend->destroy(nonbonded->lists);
+    tsr_pool_free(&nonbonded->pool);
+}
+
+void tsr_nonbonded_follow_box(tsr_nonbonded *nonbonded, tsr_stream stream)
+{
+    const tsr_pair_context *context = &nonbonded->context;
+    const tsr_tabulate_shifts_args args = {.box = context->atoms->box,
+                                           .shifts = context->shifts,
+                                           .alarm = context->atoms->forces.alarm,
+                                           .cutoff = sqrtf(context->constants.cutoff2)};
+    tsr_launch_items(context->device, stream, nonbonded->tabulate_shifts, TSR_SHIFT_COUNT, &args);
+}
+
+static void bound_clusters(const tsr_nonbonded *nb, tsr_stream stream)
+{
+    const tsr_pair_context *context = &nb->context;
+    const tsr_atoms *atoms = context->atoms;
+    const tsr_bound_clusters_args args = {.xq = atoms->xq,
+                                          .atom_of_slot = atoms->atom_of_slot,
+                                          .lj_of_atom = nb->lj_of_atom,
+                                          .box = atoms->box,
+                                          .reach = context->grid->reach,
+                                          .lj = context->lj,
+                                          .clusters = context->clusters,
+                                          .alarm = atoms->forces.alarm,
+                                          .outer_radius = context->outer_radius};
+    tsr_launch_items(context->device, stream, nb->bound_clusters, cluster_count(context), &args);
+}
+
+static void tabulate_exclusions(const tsr_nonbonded *nb, tsr_stream stream)
+{
+    const tsr_pair_context *context = &nb->context;
+    const tsr_atoms *atoms = context->atoms;
+    const tsr_clear_exclusions_args clear = {TSR_BIND_EXCLUSIONS(context),
+                                             .alarm = atoms->forces.alarm};
+    const int places = cluster_count(context) * context->exclusions.width;
+    tsr_launch_items(context->device, stream, nb->clear_exclusions, places, &clear);
+
+    const tsr_insert_exclusions_args insert = {TSR_BIND_EXCLUSIONS(context),
+                                               .atom_of_slot = atoms->atom_of_slot,
+                                               .slot_of_atom = atoms->slot_of_atom,
+                                               .exclusion_start = nb->exclusion_start,
+                                               .excluded = nb->excluded,
+                                               .table_is_full = nb->table_is_full,
+                                               .alarm = atoms->forces.alarm};
+    tsr_launch_items(context->device, stream, nb->insert_exclusions, atoms->home_slots, &insert);
+}
+
+void tsr_nonbonded_search(tsr_nonbonded *nonbonded, tsr_stream stream)
+{
+    bound_clusters(nonbonded, stream);
+    tabulate_exclusions(nonbonded, stream);
+    nonbonded->backend->search(nonbonded->lists, stream);
+}
+
+void tsr_nonbonded_prune(tsr_nonbonded *nonbonded, tsr_stream stream)
+{
+    nonbonded->backend->prune(nonbonded->lists, stream);
+}
+
+void tsr_nonbonded_forces(tsr_nonbonded *nonbonded, tsr_stream stream, tsr_outputs outputs)
+{
+    nonbonded->backend->forces(nonbonded->lists, stream, outputs);
+}
+
+void tsr_nonbonded_grow(tsr_nonbonded *nonbonded)
+{
+    tsr_pair_context *context = &nonbonded->context;
+    int table_is_full = 0;
+    tsr_download(context->device, &table_is_full, nonbonded->table_is_full, sizeof table_is_full);
+    if (table_is_full) {
+        resize_exclusions(context, 2 * context->exclusions.width);
+        tsr_upload(context->device, nonbonded->table_is_full, &(int){0}, sizeof(int));
+    }
+    if (nonbonded->backend->grow) nonbonded->backend->grow(nonbonded->lists);
+}

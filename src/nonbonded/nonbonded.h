@@ -1,0 +1,51 @@
+/* Short-ranged pair forces by the cluster-pair algorithm.
+ * Pall and Hess, Comput. Phys. Commun. 184, 2641 (2013).
+ *
+ * Eight consecutive slots form a cluster. The work has three levels:
+ *
+ *   search   lists the pairs of clusters whose bounding boxes are within the outer radius;
+ *   prune    lists, for each i-cluster, the single j-atoms now within the inner radius of one of
+ *            its atoms. Over half of these "8x1" pairs lie inside the cut-off;
+ *   forces   runs each listed j-atom against the eight i-atoms.
+ *
+ * Each pair of atoms is listed once, except within a cluster: those are listed both ways and count
+ * half. The module knows nothing of models or files. */
+#ifndef TSR_NONBONDED_NONBONDED_H
+#define TSR_NONBONDED_NONBONDED_H
+
+#include "device/atoms.h"
+#include "nonbonded/grid.h"
+#include "physics/potential.h"
+
+typedef struct tsr_nonbonded tsr_nonbonded;
+
+/* Host arrays, copied by tsr_nonbonded_create. */
+typedef struct tsr_nonbonded_setup {
+    tsr_potential potential;
+    int lj_type_count;
+    const tsr_lj_pair *lj_table;       /* [lj_type_count][lj_type_count] */
+    const int *lj_type;                /* by atom */
+    const int *exclusion_start;        /* by atom, and one more */
+    const int *excluded;               /* symmetric; no atom lists itself */
+    double outer_radius, inner_radius; /* nm */
+} tsr_nonbonded_setup;
+
+/* `atoms` and `grid` are borrowed for the life of the module. Operations only queue work. */
+tsr_status tsr_nonbonded_create(tsr_device *device, const tsr_nonbonded_setup *setup,
+                                const tsr_atoms *atoms, const tsr_grid *grid,
+                                const tsr_notes *notes, tsr_nonbonded **out, tsr_error *err);
+void tsr_nonbonded_destroy(tsr_nonbonded *nonbonded); /* accepts NULL */
+
+/* Needed whenever the box has changed. */
+void tsr_nonbonded_follow_box(tsr_nonbonded *nonbonded, tsr_stream stream);
+/* For atoms that were just sorted onto the grid. A prune must follow. */
+void tsr_nonbonded_search(tsr_nonbonded *nonbonded, tsr_stream stream);
+void tsr_nonbonded_prune(tsr_nonbonded *nonbonded, tsr_stream stream);
+/* Adds forces and, as asked, the virial, TSR_TERM_LJ and TSR_TERM_COULOMB. */
+void tsr_nonbonded_forces(tsr_nonbonded *nonbonded, tsr_stream stream, tsr_outputs outputs);
+
+/* After TSR_ALARM_LIST_FULL: enlarges what was too small. Repeat the step in which it happened,
+ * which may raise the alarm again for the next buffer. Recorded graphs are no longer valid. */
+void tsr_nonbonded_grow(tsr_nonbonded *nonbonded);
+
+#endif

@@ -1,0 +1,212 @@
+#include "nonbonded/parameters.h"
+
+#include "physics/chebyshev.h"
+#include "physics/constants.h"
+
+/* Errors of the polynomials, relative to the bare Coulomb force and energy at the cut-off. The
+ * first is a twentieth of the jump in the force there, at the default ewald-rtol. */
+static const double FORCE_TOLERANCE = 5e-6, ENERGY_TOLERANCE = 2e-7;
+
+/* How closely a table must follow a combination rule: grompp rounds it to single precision. */
+static const double RULE_TOLERANCE = 2e-6;
+
+enum { MAX_TABLE_TYPES = 16384 };
+
+static double ewald_smooth_energy(const void *beta, double r2)
+{
+    const double r = sqrt(r2);
+    return erf(*(const double *)beta * r) / r;
+}
+
+/* The nodes of the fit stay far enough from 0 for the cancellation here. */
+static double ewald_smooth_force(const void *beta, double r2)
+{
+    const double b = *(const double *)beta;
+    return (ewald_smooth_energy(beta, r2) - 2 * b / sqrt(TSR_PI) * exp(-b * b * r2)) / r2;
+}
+
+static tsr_status fit_ewald(const tsr_potential *potential, tsr_pair_parameters *p, tsr_error *err)
+{
+    const double beta = tsr_ewald_beta(potential), rc = potential->coulomb_cutoff;
+    tsr_pair_constants *k = &p->constants;
+    k->centre2 = 0.5f * k->cutoff2;
+    p->flavour.force_degree =
+        tsr_fit_polynomial((tsr_function){ewald_smooth_force, &beta}, 0, rc * rc, k->centre2,
+                           FORCE_TOLERANCE / (rc * rc * rc), TSR_MAX_DEGREE, k->smooth_force);
+    p->flavour.energy_degree =
+        tsr_fit_polynomial((tsr_function){ewald_smooth_energy, &beta}, 0, rc * rc, k->centre2,
+                           ENERGY_TOLERANCE / rc, TSR_MAX_DEGREE, k->smooth_energy);
+    if (p->flavour.force_degree < 0 || p->flavour.energy_degree < 0)
+        return tsr_fail(err, TSR_ERR_UNSUPPORTED,
+                        "ewald-rtol = %g is beyond single precision; use 1e-9 or more",
+                        potential->ewald_rtol);
+    if (potential->coulomb_modifier == TSR_MODIFIER_SHIFT)
+        k->coulomb_shift = (float)(erfc(beta * rc) / rc);
+    return TSR_OK;
+}
+
+/* V = 1/r + k_rf r^2 - c_rf: Tironi et al., J. Chem. Phys. 102, 5451 (1995). A plain cut-off is
+ * the case k_rf = 0. */
+static void set_reaction_field(const tsr_potential *potential, tsr_pair_parameters *p)
+{
+    const double rc = potential->coulomb_cutoff;
+    const double inner = potential->epsilon_r, outer = potential->epsilon_rf;
+    double k_rf = 0, c_rf = potential->coulomb_modifier == TSR_MODIFIER_SHIFT ? 1 / rc : 0;
+    if (potential->coulomb == TSR_COULOMB_REACTION_FIELD) {
+        k_rf = (outer == 0 ? 0.5 : (outer - inner) / (2 * outer + inner)) / (rc * rc * rc);
+        c_rf = 1 / rc + k_rf * rc * rc;
+    }
+    p->flavour.energy_degree = 1;
+    p->constants.smooth_force[0] = (float)(2 * k_rf);
+    p->constants.smooth_energy[0] = (float)c_rf;
+    p->constants.smooth_energy[1] = (float)-k_rf;
+}
+
+static tsr_switched_power switch_power(const tsr_potential *potential, int p)
+{
+    const tsr_power_modifier m = tsr_modify_power(potential, p);
+    return (tsr_switched_power){(float)(m.a / p), (float)(m.b / p), (float)(m.a / (3 * p)),
+                                (float)(m.b / (4 * p)), (float)(m.c / p)};
+}
+
+static void set_lj_form(const tsr_potential *potential, tsr_pair_parameters *p)
+{
+    /* A shift costs the kernels nothing, so no modifier is a shift of zero. */
+    p->flavour.lj_modifier =
+        potential->lj_modifier == TSR_MODIFIER_NONE ? TSR_MODIFIER_SHIFT : potential->lj_modifier;
+    p->flavour.shorter_lj_cutoff = potential->lj_cutoff < potential->coulomb_cutoff;
+    tsr_pair_constants *k = &p->constants;
+    k->lj_cutoff2 = (float)(potential->lj_cutoff * potential->lj_cutoff);
+    k->lj_switch = (float)potential->lj_switch;
+    if (potential->lj_modifier == TSR_MODIFIER_POTENTIAL_SWITCH)
+        k->inverse_switch_width = (float)(1 / (potential->lj_cutoff - potential->lj_switch));
+    k->dispersion = switch_power(potential, 6);
+    k->repulsion = switch_power(potential, 12);
+}
+
+/* The types that are in use and have a Lennard-Jones term with one that is. */
+typedef struct active_types {
+    const tsr_nonbonded_setup *setup;
+    int count;
+    int *type;
+} active_types;
+
+/* Scaled as the kernels want it. */
+static tsr_lj_pair table_pair(const tsr_nonbonded_setup *setup, int i, int j)
+{
+    const tsr_lj_pair pair = setup->lj_table[(size_t)i * (size_t)setup->lj_type_count + (size_t)j];
+    return (tsr_lj_pair){6 * pair.c6, 12 * pair.c12};
+}
+
+static void find_active_types(const bool *used, active_types *active)
+{
+    const int types = active->setup->lj_type_count;
+    for (int i = 0; i < types; i++) {
+        bool interacts = false;
+        for (int j = 0; used[i] && j < types; j++) {
+            const tsr_lj_pair pair = table_pair(active->setup, i, j);
+            interacts |= used[j] && (pair.c6 != 0 || pair.c12 != 0);
+        }
+        if (interacts) active->type[active->count++] = i;
+    }
+}
+
+typedef struct lj_numbers {
+    double a, b;
+} lj_numbers;
+
+/* NaN where the rule cannot express the type. */
+static lj_numbers atom_numbers(tsr_lj_rule rule, tsr_lj_pair own)
+{
+    if (rule == TSR_LJ_GEOMETRIC) return (lj_numbers){sqrt(own.c6), sqrt(own.c12)};
+    return (lj_numbers){0.5 * pow(own.c12 / own.c6, 1.0 / 6), own.c6 / sqrt(own.c12)};
+}
+
+static tsr_lj_pair combined_pair(tsr_lj_rule rule, lj_numbers i, lj_numbers j)
+{
+    if (rule == TSR_LJ_GEOMETRIC) return (tsr_lj_pair){i.a * j.a, i.b * j.b};
+    const double s6 = pow(i.a + j.a, 6);
+    return (tsr_lj_pair){i.b * j.b * s6, i.b * j.b * s6 * s6};
+}
+
+static bool follows_rule(const active_types *active, tsr_lj_rule rule)
+{
+    for (int m = 0; m < active->count; m++) {
+        const int i = active->type[m];
+        const lj_numbers first = atom_numbers(rule, table_pair(active->setup, i, i));
+        for (int n = 0; n <= m; n++) {
+            const int j = active->type[n];
+            const lj_numbers second = atom_numbers(rule, table_pair(active->setup, j, j));
+            const tsr_lj_pair got = combined_pair(rule, first, second);
+            const tsr_lj_pair want = table_pair(active->setup, i, j);
+            if (!(fabs(got.c6 - want.c6) <= RULE_TOLERANCE * want.c6 &&
+                  fabs(got.c12 - want.c12) <= RULE_TOLERANCE * want.c12))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Row and column 0 are for the atoms without Lennard-Jones. */
+static tsr_status tabulate(const active_types *active, tsr_pool *pool, tsr_float2 *lj_of_type,
+                           tsr_pair_parameters *p, tsr_error *err)
+{
+    if (active->count >= MAX_TABLE_TYPES)
+        return tsr_fail(err, TSR_ERR_UNSUPPORTED,
+                        "%d atom types follow no combination rule; the limit is %d", active->count,
+                        MAX_TABLE_TYPES - 1);
+    const int width = active->count + 1;
+    p->lj_table_size = width * width;
+    p->lj_table = TSR_NEW(pool, tsr_float2, p->lj_table_size);
+    TSR_TRY(tsr_pool_status(pool, err));
+    for (int m = 1; m < width; m++) {
+        const int i = active->type[m - 1];
+        lj_of_type[i] = tsr_make_float2(tsr_bits_float(m * width), tsr_bits_float(m));
+        for (int n = 1; n < width; n++) {
+            const tsr_lj_pair pair = table_pair(active->setup, i, active->type[n - 1]);
+            p->lj_table[m * width + n] = tsr_make_float2((float)pair.c6, (float)pair.c12);
+        }
+    }
+    return TSR_OK;
+}
+
+static tsr_status assign_lj(const tsr_nonbonded_setup *setup, int atom_count, tsr_pool *pool,
+                            tsr_pair_parameters *p, tsr_error *err)
+{
+    bool *used = TSR_NEW(pool, bool, setup->lj_type_count);
+    active_types active = {.setup = setup, .type = TSR_NEW(pool, int, setup->lj_type_count)};
+    tsr_float2 *lj_of_type = TSR_NEW(pool, tsr_float2, setup->lj_type_count);
+    p->lj_of_atom = TSR_NEW(pool, tsr_float2, atom_count);
+    TSR_TRY(tsr_pool_status(pool, err));
+    for (int atom = 0; atom < atom_count; atom++) used[setup->lj_type[atom]] = true;
+    find_active_types(used, &active);
+
+    tsr_lj_rule rule = TSR_LJ_GEOMETRIC;
+    if (!follows_rule(&active, rule)) rule = TSR_LJ_LORENTZ_BERTHELOT;
+    if (!follows_rule(&active, rule)) rule = TSR_LJ_TABLE;
+    p->flavour.lj_rule = rule;
+    if (rule == TSR_LJ_TABLE) TSR_TRY(tabulate(&active, pool, lj_of_type, p, err));
+    for (int m = 0; rule != TSR_LJ_TABLE && m < active.count; m++) {
+        const int i = active.type[m];
+        const lj_numbers numbers = atom_numbers(rule, table_pair(setup, i, i));
+        lj_of_type[i] = tsr_make_float2((float)numbers.a, (float)numbers.b);
+    }
+    for (int atom = 0; atom < atom_count; atom++)
+        p->lj_of_atom[atom] = lj_of_type[setup->lj_type[atom]];
+    return TSR_OK;
+}
+
+tsr_status tsr_derive_pair_parameters(const tsr_nonbonded_setup *setup, int atom_count,
+                                      tsr_pool *pool, tsr_pair_parameters *out, tsr_error *err)
+{
+    const tsr_potential *potential = &setup->potential;
+    *out = (tsr_pair_parameters){
+        .constants = {.cutoff2 = (float)(potential->coulomb_cutoff * potential->coulomb_cutoff),
+                      .coulomb_factor = (float)tsr_coulomb_factor(potential)}};
+    if (potential->coulomb == TSR_COULOMB_EWALD)
+        TSR_TRY(fit_ewald(potential, out, err));
+    else
+        set_reaction_field(potential, out);
+    set_lj_form(potential, out);
+    return assign_lj(setup, atom_count, pool, out, err);
+}

@@ -1,0 +1,23 @@
+/* Turns a potential and a table of Lennard-Jones pairs into what the pair kernels read. */
+#ifndef TSR_NONBONDED_PARAMETERS_H
+#define TSR_NONBONDED_PARAMETERS_H
+
+#include "base/pool.h"
+#include "nonbonded/nonbonded.h"
+#include "physics/pair.h"
+
+typedef struct tsr_pair_parameters {
+    tsr_pair_flavour flavour;
+    tsr_pair_constants constants;
+    tsr_float2 *lj_of_atom; /* as flavour.lj_rule says */
+    /* (c6, c12) of atoms i and j are at the bits of lj_i.x plus the bits of lj_j.y. Empty under a
+     * combination rule. */
+    tsr_float2 *lj_table;
+    int lj_table_size;
+} tsr_pair_parameters;
+
+/* The arrays are taken from `pool`. */
+tsr_status tsr_derive_pair_parameters(const tsr_nonbonded_setup *setup, int atom_count,
+                                      tsr_pool *pool, tsr_pair_parameters *out, tsr_error *err);
+
+#endif

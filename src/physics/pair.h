@@ -1,0 +1,176 @@
+/* The interaction of two atoms, for every pair kernel.
+ *
+ * Each form of electrostatics is 1/r less a smooth part: erf(beta r)/r for Ewald, the reaction
+ * field, or a constant. The smooth part is a polynomial in r^2, so one formula serves them all,
+ * and it is also what remains for an excluded pair.
+ *
+ * A SIMD kernel defines TSR_REAL as a vector type, with the three operations below, before it
+ * includes this file. */
+#ifndef TSR_PHYSICS_PAIR_H
+#define TSR_PHYSICS_PAIR_H
+
+#include "physics/potential.h"
+
+#ifndef TSR_REAL
+#define TSR_REAL float
+#define tsr_real_splat(value) (value)
+#define tsr_real_max(a, b) tsr_max((a), (b))
+#define tsr_real_if_below(x, limit, value) ((x) < (limit) ? (value) : 0.0f)
+#endif
+typedef TSR_REAL tsr_real;
+
+enum { TSR_MAX_DEGREE = 19 };
+
+/* What the two Lennard-Jones numbers (a, b) of an atom or a pair mean. Kernels work with
+ * c6 = 6 C6 and c12 = 12 C12, which is what the force needs. */
+typedef enum tsr_lj_rule {
+    TSR_LJ_GEOMETRIC,         /* atom: sqrt(c6), sqrt(c12). Pair: c6, c12 */
+    TSR_LJ_LORENTZ_BERTHELOT, /* atom: s / 2, sqrt(e). Pair: s, e, with c6 = e s^6, c12 = e s^12 */
+    TSR_LJ_TABLE /* atom: the bits of its row's offset and of its type. Pair: c6, c12 */
+} tsr_lj_rule;
+
+/* The structure of the potential. Constant at compile time wherever speed matters. */
+typedef struct tsr_pair_flavour {
+    int force_degree, energy_degree;
+    tsr_lj_rule lj_rule;
+    tsr_modifier lj_modifier;
+    bool shorter_lj_cutoff;
+} tsr_pair_flavour;
+
+/* The force switch of r^-p / p, in t = max(r - lj_switch, 0), and its shift. */
+typedef struct tsr_switched_power {
+    float force_t2, force_t3;
+    float energy_t3, energy_t4, energy_shift;
+} tsr_switched_power;
+
+/* Its numbers. Lengths in nm. */
+typedef struct tsr_pair_constants {
+    float cutoff2, lj_cutoff2;
+    float coulomb_factor; /* qq = coulomb_factor q_i q_j */
+    float coulomb_shift;  /* for pairs that are not excluded */
+    /* The smooth part and its force over r, in r^2 - centre2, lowest power first. They are zero
+     * above the flavour's degree, and mean nothing beyond the cut-off. */
+    float centre2;
+    float smooth_force[TSR_MAX_DEGREE + 1];
+    float smooth_energy[TSR_MAX_DEGREE + 1];
+
+    float lj_switch, inverse_switch_width;
+    tsr_switched_power dispersion, repulsion;
+} tsr_pair_constants;
+
+typedef struct tsr_pair {
+    tsr_real r2;
+    tsr_real inv_r; /* 0 for an excluded pair */
+    tsr_real keep;  /* 0 for an excluded pair, else 1 */
+    tsr_real qq;
+    tsr_real lj_a, lj_b;
+} tsr_pair;
+
+/* The force on i is f_over_r (x_i - x_j). Energies that are not used cost nothing. */
+typedef struct tsr_pair_terms {
+    tsr_real f_over_r, coulomb, lj;
+} tsr_pair_terms;
+
+typedef struct tsr_lj_terms {
+    tsr_real f_times_r, energy;
+} tsr_lj_terms;
+
+/* For the two combination rules. */
+TSR_INLINE void tsr_combine_lj(tsr_lj_rule rule, tsr_real a_i, tsr_real b_i, tsr_real a_j,
+                               tsr_real b_j, tsr_pair *pair)
+{
+    if (rule == TSR_LJ_GEOMETRIC)
+        pair->lj_a = a_i * a_j;
+    else
+        pair->lj_a = a_i + a_j;
+    pair->lj_b = b_i * b_j;
+}
+
+TSR_INLINE tsr_real tsr_polynomial(const float *coefficients, int degree, tsr_real x)
+{
+    tsr_real sum = tsr_real_splat(coefficients[degree]);
+    TSR_UNROLL
+    for (int n = degree - 1; n >= 0; n--) sum = sum * x + coefficients[n];
+    return sum;
+}
+
+/* V S with S = 1 - 10 s^3 + 15 s^4 - 6 s^5. */
+TSR_INLINE tsr_lj_terms tsr_switch_potential(tsr_lj_terms lj, tsr_real r, tsr_real t,
+                                             float inverse_width)
+{
+    const tsr_real s = t * inverse_width, s_rest = s * (1.0f - s);
+    const tsr_real factor = 1.0f - s * s * s * (10.0f - s * (15.0f - 6.0f * s));
+    const tsr_real fall = 30.0f * inverse_width * s_rest * s_rest;
+    lj.f_times_r = lj.f_times_r * factor + lj.energy * r * fall;
+    lj.energy = lj.energy * factor;
+    return lj;
+}
+
+/* Modifiers as in the GROMACS reference manual, "Modified non-bonded interactions". */
+TSR_INLINE tsr_lj_terms tsr_lennard_jones(tsr_pair_flavour flavour, const tsr_pair_constants *k,
+                                          tsr_pair p, tsr_real inv_r2)
+{
+    const tsr_real inv_r6 = inv_r2 * inv_r2 * inv_r2;
+    const tsr_real r = p.r2 * p.inv_r;
+    const tsr_real t = tsr_real_max(r - k->lj_switch, tsr_real_splat(0.0f));
+
+    tsr_real force_6 = inv_r6, force_12 = inv_r6 * inv_r6;
+    tsr_real energy_6 = force_6 * (1.0f / 6) - p.keep * k->dispersion.energy_shift;
+    tsr_real energy_12 = force_12 * (1.0f / 12) - p.keep * k->repulsion.energy_shift;
+    if (flavour.lj_modifier == TSR_MODIFIER_FORCE_SWITCH) {
+        const tsr_real t2 = t * t, r_t2 = r * t2;
+        force_6 += r_t2 * (k->dispersion.force_t2 + k->dispersion.force_t3 * t);
+        force_12 += r_t2 * (k->repulsion.force_t2 + k->repulsion.force_t3 * t);
+        energy_6 -= t2 * t * (k->dispersion.energy_t3 + k->dispersion.energy_t4 * t);
+        energy_12 -= t2 * t * (k->repulsion.energy_t3 + k->repulsion.energy_t4 * t);
+    }
+
+    tsr_lj_terms lj;
+    const bool force_switch = flavour.lj_modifier == TSR_MODIFIER_FORCE_SWITCH;
+    if (flavour.lj_rule == TSR_LJ_LORENTZ_BERTHELOT) {
+        const tsr_real s2 = p.lj_a * p.lj_a, s6 = s2 * s2 * s2, c6 = p.lj_b * s6;
+        const tsr_real ratio2 = s2 * inv_r2, ratio6 = ratio2 * ratio2 * ratio2;
+        lj.energy = c6 * (s6 * energy_12 - energy_6);
+        if (force_switch)
+            lj.f_times_r = c6 * (s6 * force_12 - force_6);
+        else /* the same in fewer operations */
+            lj.f_times_r = p.lj_b * (ratio6 * ratio6 - ratio6);
+    } else {
+        lj.energy = p.lj_b * energy_12 - p.lj_a * energy_6;
+        if (force_switch)
+            lj.f_times_r = p.lj_b * force_12 - p.lj_a * force_6;
+        else
+            lj.f_times_r = (p.lj_b * inv_r6 - p.lj_a) * inv_r6;
+    }
+    if (flavour.lj_modifier == TSR_MODIFIER_POTENTIAL_SWITCH)
+        lj = tsr_switch_potential(lj, r, t, k->inverse_switch_width);
+    if (flavour.shorter_lj_cutoff) {
+        lj.f_times_r = tsr_real_if_below(p.r2, k->lj_cutoff2, lj.f_times_r);
+        lj.energy = tsr_real_if_below(p.r2, k->lj_cutoff2, lj.energy);
+    }
+    return lj;
+}
+
+/* For r2 < cutoff2; beyond it the result may be infinite, so select it away, do not multiply.
+ * An atom paired with itself, as an excluded pair, yields twice its self-energy. */
+TSR_INLINE tsr_pair_terms tsr_interact(tsr_pair_flavour flavour, const tsr_pair_constants *k,
+                                       tsr_pair p, bool with_lj)
+{
+    const tsr_real inv_r2 = p.inv_r * p.inv_r;
+    const tsr_real u = p.r2 - k->centre2;
+    const tsr_real smooth_force = tsr_polynomial(k->smooth_force, flavour.force_degree, u);
+    const tsr_real smooth_energy = tsr_polynomial(k->smooth_energy, flavour.energy_degree, u);
+
+    tsr_pair_terms terms;
+    terms.f_over_r = p.qq * (inv_r2 * p.inv_r - smooth_force);
+    terms.coulomb = p.qq * (p.inv_r - smooth_energy - p.keep * k->coulomb_shift);
+    terms.lj = tsr_real_splat(0.0f);
+    if (with_lj) {
+        const tsr_lj_terms lj = tsr_lennard_jones(flavour, k, p, inv_r2);
+        terms.f_over_r += lj.f_times_r * inv_r2;
+        terms.lj = lj.energy;
+    }
+    return terms;
+}
+
+#endif
