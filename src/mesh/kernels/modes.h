@@ -1,0 +1,122 @@
+/* The sum over reciprocal vectors m (without 2 pi), one mode at a time.
+ *
+ * With F the unnormalised transform of the charges on the mesh, a mode has the energy
+ * G |F|^2 / 2, and the potential on the mesh is the unnormalised inverse transform of G F.
+ * G is the influence function. */
+#ifndef TSR_MESH_KERNELS_MODES_H
+#define TSR_MESH_KERNELS_MODES_H
+
+#include "physics/box.h"
+#include "physics/sums.h"
+
+/* How 1/r is split. Only the next three functions know its form. */
+typedef struct tsr_split {
+    float strength; /* the Coulomb factor over pi */
+    float width2;   /* (pi / beta)^2, nm^2 */
+} tsr_split;
+
+/* The Fourier transform of the long-range part, at m2 = |m|^2 > 0. */
+TSR_INLINE float tsr_split_kernel(tsr_split split, float m2)
+{
+    return split.strength * expf(-split.width2 * m2) * tsr_reciprocal(m2);
+}
+
+/* The derivative of its logarithm by m2. */
+TSR_INLINE float tsr_split_log_slope(tsr_split split, float m2)
+{
+    return -split.width2 - tsr_reciprocal(m2);
+}
+
+/* What is left of it at m = 0 when a uniform background cancels the pole. */
+TSR_INLINE float tsr_split_background(tsr_split split)
+{
+    return -split.strength * split.width2;
+}
+
+/* A frequency along one axis of the mesh. */
+typedef struct tsr_wave {
+    float number;        /* signed: periods per box vector */
+    float deconvolution; /* undoes the splines' damping, in spreading and gathering together */
+} tsr_wave;
+
+typedef struct tsr_mode {
+    tsr_vec3 m;          /* 1/nm */
+    float deconvolution; /* over the volume */
+} tsr_mode;
+
+/* The mode with no frequency along a. A column of modes shares it. */
+TSR_INLINE tsr_mode tsr_column_mode(tsr_box box, tsr_wave y, tsr_wave z)
+{
+    const float per_volume = box.a_star.x * box.b_star.y * box.c_star.z;
+    tsr_mode mode;
+    mode.m = tsr_add_scaled(tsr_scale(y.number, box.b_star), z.number, box.c_star);
+    mode.deconvolution = per_volume * y.deconvolution * z.deconvolution;
+    return mode;
+}
+
+TSR_INLINE tsr_mode tsr_mode_in_column(tsr_box box, tsr_mode column, tsr_wave x)
+{
+    tsr_mode mode;
+    mode.m = tsr_add_scaled(column.m, x.number, box.a_star);
+    mode.deconvolution = column.deconvolution * x.deconvolution;
+    return mode;
+}
+
+TSR_INLINE float tsr_influence(tsr_split split, tsr_mode mode)
+{
+    const float m2 = tsr_norm2(mode.m);
+    return m2 > 0.0f ? mode.deconvolution * tsr_split_kernel(split, m2) : 0.0f;
+}
+
+/* Only frequencies 0 to size / 2 along z are stored. Most stand for their opposites too. */
+TSR_INLINE float tsr_mode_multiplicity(int frequency_z, int size_z)
+{
+    return frequency_z == 0 || 2 * frequency_z == size_z ? 1.0f : 2.0f;
+}
+
+typedef struct tsr_mode_sums {
+    float energy;
+    float isotropic_virial; /* on each diagonal element */
+    tsr_tensor virial;      /* the rest */
+} tsr_mode_sums;
+
+TSR_INLINE tsr_mode_sums tsr_no_modes(void)
+{
+    tsr_mode_sums sums;
+    sums.energy = sums.isotropic_virial = 0.0f;
+    sums.virial = tsr_zero_tensor();
+    return sums;
+}
+
+/* power is |F|^2 times the multiplicity. At m = 0, F is the net charge, whose energy E is that of
+ * its background. Its virial is GROMACS's -E / V, so that pressures agree; -E / 2 would be exact.
+ */
+TSR_INLINE tsr_mode_sums tsr_add_mode(tsr_mode_sums sums, tsr_split split, tsr_mode mode,
+                                      float influence, float power)
+{
+    const float m2 = tsr_norm2(mode.m);
+    if (m2 > 0.0f) {
+        const float energy = 0.5f * influence * power;
+        const float anisotropy = -energy * tsr_split_log_slope(split, m2);
+        sums.energy += energy;
+        sums.isotropic_virial -= 0.5f * energy;
+        sums.virial = tsr_add_outer(sums.virial, tsr_scale(anisotropy, mode.m), mode.m);
+    } else {
+        const float per_volume = mode.deconvolution; /* splines do not damp a constant */
+        const float energy = 0.5f * per_volume * tsr_split_background(split) * power;
+        sums.energy += energy;
+        sums.isotropic_virial -= energy * per_volume;
+    }
+    return sums;
+}
+
+TSR_INLINE void tsr_report_modes(tsr_sums sums, tsr_mode_sums modes, bool with_energy)
+{
+    modes.virial.xx += modes.isotropic_virial;
+    modes.virial.yy += modes.isotropic_virial;
+    modes.virial.zz += modes.isotropic_virial;
+    tsr_add_tensor_sum(sums, TSR_SUM_VIRIAL, 1.0f, modes.virial);
+    if (with_energy) tsr_add_sum(sums, TSR_TERM_COULOMB_MESH, modes.energy);
+}
+
+#endif

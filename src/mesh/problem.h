@@ -1,0 +1,32 @@
+/* What the two implementations of the mesh, for CPUs and for GPUs, are given and provide. */
+#ifndef TSR_MESH_PROBLEM_H
+#define TSR_MESH_PROBLEM_H
+
+#include "base/pool.h"
+#include "device/atoms.h"
+#include "mesh/kernels/modes.h"
+
+typedef struct tsr_mesh_problem {
+    tsr_device *device;
+    const tsr_atoms *atoms;
+    int size[3]; /* each at least the order */
+    int order;
+    tsr_split split;
+    float largest_charge;     /* by magnitude, e */
+    const tsr_wave *waves[3]; /* [size], by frequency; on the host */
+} tsr_mesh_problem;
+
+typedef struct tsr_mesh_method {
+    /* `problem` and `pool` outlive the state. Even after a failure, *state goes to `destroy`
+     * unless it is NULL. */
+    tsr_status (*create)(const tsr_mesh_problem *problem, tsr_pool *pool, const tsr_notes *notes,
+                         void **state, tsr_error *err);
+    void (*destroy)(void *state);
+    void (*spread)(void *state, tsr_stream stream);
+    void (*solve)(void *state, tsr_stream stream, tsr_outputs outputs);
+    void (*gather)(void *state, tsr_stream stream);
+} tsr_mesh_method;
+
+extern const tsr_mesh_method tsr_mesh_on_cpu, tsr_mesh_on_gpu;
+
+#endif
