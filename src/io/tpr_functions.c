@@ -1,0 +1,109 @@
+#include "io/tpr_functions.h"
+
+#include "physics/constants.h"
+
+enum { VIRTUAL_SITE_1 = 65, VIRTUAL_SITE_2_FD = 67 };
+
+#define ROW(label, target, atom_count, ...)                                             \
+    {                                                                                   \
+        .name = (label), .type = (target), .atoms = (atom_count), .fields = __VA_ARGS__ \
+    }
+#define REFUSED(label, ...) ROW(label, TSR_TPR_REFUSED, __VA_ARGS__)
+#define BEFORE(version, letters) .old_fields = (letters), .fields_since = (version)
+
+static const tsr_tpr_function functions[TSR_TPR_FUNCTION_COUNT] = {
+    [0] = ROW("[ bonds ] function 1", TSR_BONDS, 2, "rr__"),
+    [1] = REFUSED("[ bonds ] function 2 (G96 bond)", 2, "____"),
+    [2] = REFUSED("[ bonds ] function 3 (Morse)", 2, "______"),
+    [3] = REFUSED("[ bonds ] function 4 (cubic bond)", 2, "___"),
+    [4] = ROW("[ bonds ] function 5", TSR_CONNECTIONS, 2, ""),
+    [5] = ROW("[ bonds ] function 6", TSR_HARMONIC_POTENTIALS, 2, "rr__"),
+    [6] = REFUSED("[ bonds ] function 7 (FENE)", 2, "__"),
+    [7] = REFUSED("[ bonds ] function 8 (tabulated)", 2, "_#_"),
+    [8] = REFUSED("[ bonds ] function 9 (tabulated)", 2, "_#_"),
+    [9] = REFUSED("[ bonds ] function 10 (restraint potential)", 2, "________"),
+    [10] = ROW("[ angles ] function 1", TSR_ANGLES, 3, "ar__"),
+    [11] = REFUSED("[ angles ] function 2 (G96 angle)", 3, "____"),
+    [12] = ROW("[ angles ] function 10", TSR_RESTRICTED_ANGLES, 3, "ar__", BEFORE(134, "ar")),
+    [13] = REFUSED("[ angles ] function 9 (linear angle)", 3, "____"),
+    [14] = REFUSED("[ angles ] function 3 (cross bond-bond)", 3, "___"),
+    [15] = REFUSED("[ angles ] function 4 (cross bond-angle)", 3, "____"),
+    [16] = ROW("[ angles ] function 5", TSR_UREY_BRADLEYS, 3, "arrr____"),
+    [17] = REFUSED("[ angles ] function 6 (quartic angle)", 3, "______"),
+    [18] = REFUSED("[ angles ] function 8 (tabulated)", 3, "_#_"),
+    [19] = ROW("[ dihedrals ] function 1 or 9", TSR_PROPER_DIHEDRALS, 4, "ar__i"),
+    [20] = ROW("[ dihedrals ] function 3", TSR_RYCKAERT_BELLEMANS, 4, "rrrrrr______"),
+    [21] = REFUSED("[ dihedrals ] function 10 (restricted dihedral)", 4, "____", BEFORE(134, "__")),
+    [22] = REFUSED("[ dihedrals ] function 11 (combined bending-torsion)", 4, "____________",
+                   BEFORE(134, "______")),
+    [23] = ROW("[ dihedrals ] function 5", TSR_FOURIER_DIHEDRALS, 4, "rrrrrr______"),
+    [24] = ROW("[ dihedrals ] function 2", TSR_IMPROPER_DIHEDRALS, 4, "ar__"),
+    [25] = ROW("[ dihedrals ] function 4", TSR_PERIODIC_IMPROPERS, 4, "ar__i"),
+    [26] = REFUSED("[ dihedrals ] function 8 (tabulated)", 4, "_#_"),
+    [27] = ROW("[ cmap ]", TSR_CMAPS, 5, "i#"),
+    [28] = REFUSED("implicit-solvent (1-2 terms)", 2, "", BEFORE(113, "_____")),
+    [29] = REFUSED("implicit-solvent (1-3 terms)", 2, "", BEFORE(113, "_____")),
+    [30] = REFUSED("implicit-solvent (1-4 terms)", 2, "", BEFORE(113, "_____")),
+    [33] = ROW("[ pairs ] function 1", TSR_PAIRS, 2, "rr__"),
+    [35] = REFUSED("[ pairs ] function 2 (pair with its own charges)", 2, "_____"),
+    [36] = REFUSED("[ pairs_nb ]", 2, "____"),
+    /* These two make up the table of atom types, and have no entries. */
+    [TSR_TPR_LENNARD_JONES] = REFUSED("a list of Lennard-Jones pairs", 2, "rr"),
+    [TSR_TPR_BUCKINGHAM] = REFUSED("[ defaults ] nbfunc 2 (Buckingham)", 2, "___"),
+    [48] = REFUSED("[ polarization ] function 1", 2, "_"),
+    [49] = REFUSED("[ water_polarization ]", 5, "______"),
+    [50] = REFUSED("[ thole_polarization ]", 4, "___", BEFORE(127, "____")),
+    [51] = REFUSED("[ polarization ] function 2 (anharmonic)", 2, "___"),
+    [52] = ROW("[ position_restraints ] function 1", TSR_POSITION_RESTRAINTS, 1, "___rrr______"),
+    [53] = REFUSED("[ position_restraints ] function 2 (flat-bottomed)", 1, "#_____"),
+    [54] = REFUSED("[ distance_restraints ]", 2, "##____"),
+    [56] = REFUSED("[ orientation_restraints ]", 2, "###___"),
+    [58] = REFUSED("[ angle_restraints ]", 4, "____#"),
+    [59] = REFUSED("[ angle_restraints_z ]", 2, "____#"),
+    [60] = REFUSED("[ dihedral_restraints ]", 4, "______"),
+    [62] = ROW("[ constraints ] function 1", TSR_CONSTRAINTS, 2, "r_"),
+    [63] = ROW("[ constraints ] function 2", TSR_CONSTRAINTS, 2, "r_"),
+    [64] = ROW("[ settles ]", TSR_SETTLES, 3, "rr"),
+    [VIRTUAL_SITE_1] = REFUSED("[ virtual_sites1 ]", 2, ""),
+    [66] = REFUSED("[ virtual_sites2 ] function 1", 3, "_"),
+    [VIRTUAL_SITE_2_FD] = REFUSED("[ virtual_sites2 ] function 2 (2fd)", 3, "_"),
+    [68] = REFUSED("[ virtual_sites3 ] function 1", 4, "__"),
+    [69] = REFUSED("[ virtual_sites3 ] function 2 (3fd)", 4, "__"),
+    [70] = REFUSED("[ virtual_sites3 ] function 3 (3fad)", 4, "__"),
+    [71] = REFUSED("[ virtual_sites3 ] function 4 (3out)", 4, "___"),
+    [72] = REFUSED("[ virtual_sites4 ] function 1 (4fd)", 5, "___"),
+    [73] = REFUSED("[ virtual_sites4 ] function 2 (4fdn)", 5, "___"),
+    [74] = REFUSED("[ virtual_sitesn ]", 2, "#_"),
+};
+
+const tsr_tpr_function *tsr_tpr_function_of(int number)
+{
+    static const tsr_tpr_function energy_term = {.name = NULL};
+    return number < TSR_TPR_FUNCTION_COUNT ? &functions[number] : &energy_term;
+}
+
+int tsr_tpr_list_count(int version)
+{
+    return 91 + (version >= 117) + (version >= 118) + (version >= 121) + (version >= 137);
+}
+
+int tsr_tpr_function_number(int version, int stored)
+{
+    int number = stored;
+    if (version < 121 && number >= VIRTUAL_SITE_1) number++;
+    if (version < 118 && number >= VIRTUAL_SITE_2_FD) number++;
+    return number;
+}
+
+tsr_parameters tsr_tpr_read_parameters(tsr_tpr_cursor *in, const tsr_tpr_function *function)
+{
+    tsr_parameters parameters = {{0}};
+    double *next = parameters.value;
+    const bool is_old = in->version < function->fields_since;
+    for (const char *field = is_old ? function->old_fields : function->fields; *field; field++) {
+        const double value = *field == 'i' || *field == '#' ? tsr_tpr_int(in) : tsr_tpr_real(in);
+        if (*field == 'a') *next++ = value * (TSR_PI / 180);
+        if (*field == 'r' || *field == 'i') *next++ = value;
+    }
+    return parameters;
+}

@@ -1,0 +1,175 @@
+#include "io/tpr_support.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct refusals {
+    char text[1024];
+} refusals;
+
+TSR_PRINTF(2) static void refuse(refusals *list, const char *format, ...)
+{
+    char item[256];
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(item, sizeof item, format, values);
+    va_end(values);
+    const size_t used = strlen(list->text);
+    if (used + strlen(item) + 3 <= sizeof list->text)
+        (void)snprintf(list->text + used, sizeof list->text - used, "%s%s", used ? "; " : "", item);
+}
+
+/* An option's values, in stored order and separated by spaces. Those with a + in front can be run,
+ * and a ? is one that GROMACS has retired. */
+typedef struct choice {
+    const char *option;
+    int value;
+    const char *values;
+} choice;
+
+static void check_choice(refusals *list, const choice *row)
+{
+    const char *name = row->value >= 0 ? row->values : NULL;
+    for (int i = 0; name && i < row->value; i++) {
+        name = strchr(name, ' ');
+        if (name) name++;
+    }
+    if (!name || *name == '?')
+        refuse(list, "%s = (unknown value %d)", row->option, row->value);
+    else if (*name != '+')
+        refuse(list, "%s = %.*s", row->option, (int)strcspn(name, " "), name);
+}
+
+static void check_choices(refusals *list, const tsr_tpr_record *r)
+{
+    const choice rows[] = {
+        {"integrator", r->integrator,
+         "+md +steep cg bd ? nm l-bfgs tpi tpic sd md-vv md-vv-avek mimic"},
+        {"pbc", r->pbc, "+xyz no xy screw"},
+        {"cutoff-scheme", r->cutoff_scheme, "+Verlet group"},
+        {"comm-mode", r->comm_mode, "+Linear Angular +None Linear-acceleration-correction"},
+        {"coulombtype", r->coulombtype,
+         "+Cut-off +Reaction-Field Generalized-Reaction-Field +PME Ewald P3M-AD Poisson Switch "
+         "Shift User ? ? ? PME-User PME-Switch PME-User-Switch +Reaction-Field-zero FMM"},
+        {"coulomb-modifier", r->coulomb_modifier,
+         "+Potential-shift-Verlet +Potential-shift +None Potential-switch Exact-cutoff "
+         "Force-switch"},
+        {"vdwtype", r->vdwtype, "+Cut-off Switch Shift User ? PME"},
+        {"vdw-modifier", r->vdw_modifier,
+         "+Potential-shift-Verlet +Potential-shift +None +Potential-switch Exact-cutoff "
+         "+Force-switch"},
+        {"ewald-geometry", r->coulombtype == TSR_TPR_PME ? r->ewald_geometry : 0, "+3d 3dc"},
+        {"tcoupl", r->tcoupl,
+         "+no Berendsen Nose-Hoover Berendsen Andersen Andersen-massive +V-rescale"},
+        {"pcoupl", r->pcoupl, "+no Berendsen +Parrinello-Rahman Berendsen MTTK +C-rescale"},
+        {"pcoupltype", r->pcoupl ? r->pcoupltype : 0,
+         "+isotropic +semiisotropic anisotropic surface-tension"},
+        {"free-energy", r->free_energy, "+no yes yes yes expanded"},
+        {"nwall", r->nwall, "+0 1 2"},
+        {"swapcoords", r->swapcoords, "+no X Y Z"},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) check_choice(list, &rows[i]);
+}
+
+static void check_switches(refusals *list, const tsr_tpr_record *r)
+{
+    const struct {
+        bool is_on;
+        const char *name;
+    } rows[] = {
+        {r->mts, "mts = yes"},
+        {r->implicit_solvent, "implicit-solvent"},
+        {r->coulombtype == TSR_TPR_PME && r->epsilon_surface != 0, "epsilon-surface other than 0"},
+        {r->pcoupl && r->off_diagonal_pressure, "off-diagonal ref-p"},
+        {r->pcoupl && r->off_diagonal_compressibility, "off-diagonal compressibility"},
+        {r->pcoupl == TSR_TPR_C_RESCALE && r->bath_count > 0 && !r->has_ensemble_temperature,
+         "pcoupl = C-rescale without an ensemble-temperature"},
+        {r->simulated_tempering, "simulated-tempering = yes"},
+        {r->expanded_ensemble, "expanded-ensemble options"},
+        {r->deform, "deform"},
+        {r->cos_acceleration != 0, "cos-acceleration"},
+        {r->pull, "pull = yes"},
+        {r->awh, "awh = yes"},
+        {r->rotation, "rotation = yes"},
+        {r->freeze, "freezegrps"},
+        {r->accelerate, "acc-grps with accelerate"},
+        {r->energy_group_count > 1 + (int64_t)r->nwall, "energygrps with more than one group"},
+        {r->energy_group_flags, "energygrp-excl or energygrp-table"},
+        {r->annealing, "annealing"},
+        {r->qmmm, "QMMM = yes"},
+        {r->electric_field, "electric-field-x, -y or -z"},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (rows[i].is_on) refuse(list, "%s", rows[i].name);
+
+    const tsr_tpr_text module = r->active_module;
+    if (module.start)
+        refuse(list, "%.*s%s", module.length < 64 ? (int)module.length : 64, module.start,
+               tsr_tpr_text_is(module, "fmm") ? "-backend" : "-active = yes");
+}
+
+static bool has_flexible_constraint(const tsr_tpr_topology *topology, tsr_tpr_list constraints)
+{
+    for (int at = 0; at < constraints.count; at += 3)
+        if (topology->sets[constraints.items[at]].value[0] == 0) return true;
+    return false;
+}
+
+static void check_interactions(refusals *list, const tsr_tpr_topology *topology,
+                               const tsr_tpr_interactions *interactions, const char *place)
+{
+    for (int number = 0; number < TSR_TPR_FUNCTION_COUNT; number++) {
+        const tsr_tpr_list entries = interactions->of_function[number];
+        const tsr_tpr_function *function = tsr_tpr_function_of(number);
+        if (entries.count == 0) continue;
+        if (function->type == TSR_TPR_REFUSED) refuse(list, "%s in %s", function->name, place);
+        if (function->type == TSR_CONSTRAINTS && has_flexible_constraint(topology, entries))
+            refuse(list, "[ constraints ] of length 0 (flexible) in %s", place);
+    }
+}
+
+/* Names the first odd particle only. */
+static void check_particles(refusals *list, const tsr_tpr_molecule *molecule)
+{
+    static const char *const kinds[TSR_TPR_PARTICLE_COUNT] = {
+        "an atom without mass", "a nucleus (ptype N)", "a shell (ptype S)",
+        "a bond particle (ptype B)", "a virtual site (ptype V or D)"};
+    for (int i = 0; i < molecule->atom_count; i++) {
+        const tsr_tpr_atom *atom = &molecule->atoms[i];
+        if (atom->particle == TSR_TPR_ATOM && atom->mass != 0) continue;
+        refuse(list, "%s as atom %d of %s", kinds[atom->particle], i + 1, molecule->name);
+        return;
+    }
+}
+
+static void check_topology(refusals *list, const tsr_tpr_topology *topology)
+{
+    if (topology->function_of_set[0] == TSR_TPR_BUCKINGHAM)
+        refuse(list, "%s", tsr_tpr_function_of(TSR_TPR_BUCKINGHAM)->name);
+    else if (topology->repulsion_power != 12)
+        refuse(list, "[ defaults ] with a repulsion power of %g", topology->repulsion_power);
+    if (topology->has_exclusion_group) refuse(list, "a QM/MM or neural-network region");
+    for (int i = 0; i < topology->molecule_count; i++) {
+        const tsr_tpr_molecule *molecule = &topology->molecules[i];
+        if (!molecule->is_used) continue;
+        check_interactions(list, topology, &molecule->interactions, molecule->name);
+        check_particles(list, molecule);
+    }
+    check_interactions(list, topology, &topology->intermolecular,
+                       "[ intermolecular_interactions ]");
+}
+
+tsr_status tsr_tpr_check_support(const char *path, const tsr_tpr_record *record,
+                                 const tsr_tpr_topology *topology, tsr_error *err)
+{
+    refusals list = {""};
+    check_choices(&list, record);
+    check_switches(&list, record);
+    check_topology(&list, topology);
+    if (!list.text[0]) return TSR_OK;
+    return tsr_fail(err, TSR_ERR_UNSUPPORTED,
+                    "%s asks for what tessera does not support: %s. Change the input, or run it "
+                    "with GROMACS",
+                    path, list.text);
+}
