@@ -33,8 +33,9 @@ static const tsr_term term_of[TSR_INTERACTION_COUNT] = {
 
 /* The types whose record is one row, from the longest-running down. */
 static const tsr_interaction simple_types[] = {
-    TSR_IMPROPER_DIHEDRALS, TSR_UREY_BRADLEYS, TSR_ANGLES, TSR_RESTRICTED_ANGLES, TSR_PAIRS,
-    TSR_BONDS,              TSR_HARMONIC_POTENTIALS};
+    TSR_IMPROPER_DIHEDRALS, TSR_UREY_BRADLEYS, TSR_ANGLES,
+    TSR_RESTRICTED_ANGLES,  TSR_PAIRS,         TSR_BONDS,
+    TSR_HARMONIC_POTENTIALS};
 enum { SIMPLE_TYPE_COUNT = sizeof simple_types / sizeof *simple_types };
 
 typedef struct builder {

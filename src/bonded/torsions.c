@@ -71,11 +71,12 @@ static tsr_status count_rows(tsr_torsion_walk *walk, tsr_error *err)
         const double order =
             is_periodic(e->type) ? fabs(values_of(walk->topology, e)[2]) : POWER_SERIES_ORDER;
         if (!(order <= TSR_MAX_MULTIPLICITY))
-            return tsr_fail(err, TSR_ERR_UNSUPPORTED,
-                            "the dihedral of atoms %d, %d, %d and %d has multiplicity %.0f, and the "
-                            "limit is %d: check its line in the topology",
-                            e->first + 1, e->second + 1, e->third + 1, e->last + 1, order,
-                            TSR_MAX_MULTIPLICITY);
+            return tsr_fail(
+                err, TSR_ERR_UNSUPPORTED,
+                "the dihedral of atoms %d, %d, %d and %d has multiplicity %.0f, and the "
+                "limit is %d: check its line in the topology",
+                e->first + 1, e->second + 1, e->third + 1, e->last + 1, order,
+                TSR_MAX_MULTIPLICITY);
         walk->most_rows += 1 + (size_t)tsr_divide_up((int)order, 2);
     }
     return TSR_OK;

@@ -25,8 +25,7 @@ TSR_INLINE float tsr_polar_angle(float x, float y)
     const bool steep = ay > ax;
     const float t = (steep ? ax : ay) * tsr_reciprocal((steep ? ay : ax) + TSR_TINY_SQUARE);
     const float t2 = t * t, t4 = t2 * t2;
-    const float low =
-        -0.333331527f + 0.199937728f * t2 + t4 * (-0.142110551f + 0.106660039f * t2);
+    const float low = -0.333331527f + 0.199937728f * t2 + t4 * (-0.142110551f + 0.106660039f * t2);
     const float high =
         -0.0755221241f + 0.0432118364f * t2 + t4 * (-0.0163679116f + 0.00292068779f * t2);
     const float octant = t + t * t2 * (low + t4 * t4 * high);

@@ -1,0 +1,217 @@
+#include "engine/list_drift.h"
+
+#include "physics/box.h"
+#include "physics/constants.h"
+
+/* -V', V'' and -V''' at the cut-off. */
+typedef struct slopes {
+    double at[TSR_DRIFT_ORDERS];
+} slopes;
+
+/* For unit charges. The third derivative adds little to the first two, which never both vanish. */
+static slopes coulomb_slopes(const tsr_potential *potential)
+{
+    const double rc = potential->coulomb_cutoff, f = tsr_coulomb_factor(potential);
+    double first = 1 / (rc * rc), second = 2 / (rc * rc * rc);
+    if (potential->coulomb == TSR_COULOMB_EWALD) {
+        const double beta = tsr_ewald_beta(potential), x = beta * rc;
+        const double gaussian = 2 * x * exp(-x * x) / sqrt(TSR_PI);
+        first *= erfc(x) + gaussian;
+        second *= erfc(x) + gaussian * (1 + x * x);
+    } else if (potential->coulomb == TSR_COULOMB_REACTION_FIELD) {
+        const double inner = potential->epsilon_r, outer = potential->epsilon_rf;
+        const double twice_k_rc3 = outer == 0 ? 1 : 2 * (outer - inner) / (2 * outer + inner);
+        first *= 1 - twice_k_rc3;
+        second *= 1 + twice_k_rc3 / 2;
+    }
+    return (slopes){{f * first, f * second, 0}};
+}
+
+/* For r^-p. Both switches leave only the third derivative. */
+static slopes power_slopes(const tsr_potential *potential, int p)
+{
+    const double rc = potential->lj_cutoff, width = rc - potential->lj_switch;
+    const double first = p * pow(rc, -p - 1), second = first * (p + 1) / rc;
+    const double third = second * (p + 2) / rc;
+    if (potential->lj_modifier == TSR_MODIFIER_POTENTIAL_SWITCH)
+        return (slopes){{0, 0, 60 * pow(rc, -p) / pow(width, 3)}};
+    if (potential->lj_modifier == TSR_MODIFIER_FORCE_SWITCH) {
+        const tsr_power_modifier m = tsr_modify_power(potential, p);
+        return (slopes){{0, 0, third + 2 * m.a + 6 * m.b * width}};
+    }
+    return (slopes){{first, second, third}};
+}
+
+/* The atoms of one mobility class and one Lennard-Jones type. */
+typedef struct kind {
+    int mobility, lj_type;
+    double share, charge; /* sums of 1 and of |q|, over the atom count */
+} kind;
+
+/* `kinds` has room for every class with every type. Returns how many are present. */
+static int find_kinds(const tsr_topology *topology, const tsr_mobility_classes *classes,
+                      kind *kinds)
+{
+    const double share = 1.0 / topology->atom_count;
+    for (int atom = 0; atom < topology->atom_count; atom++) {
+        kind *k = &kinds[topology->lj_type[atom] * classes->count + classes->of_atom[atom]];
+        *k = (kind){classes->of_atom[atom], topology->lj_type[atom], k->share + share,
+                    k->charge + share * fabsf(topology->charge[atom])};
+    }
+    int count = 0;
+    for (int i = 0; i < classes->count * topology->lj_type_count; i++)
+        if (kinds[i].share > 0) kinds[count++] = kinds[i];
+    return count;
+}
+
+static void sum_class_pairs(const tsr_model *model, const kind *kinds, int count,
+                            tsr_drift_model *drift)
+{
+    const tsr_topology *topology = &model->topology;
+    const slopes coulomb = coulomb_slopes(&model->settings.potential);
+    const slopes six = power_slopes(&model->settings.potential, 6);
+    const slopes twelve = power_slopes(&model->settings.potential, 12);
+    for (const kind *a = kinds; a < kinds + count; a++)
+        for (const kind *b = kinds; b < kinds + count; b++) {
+            const tsr_lj_pair lj =
+                topology->lj_table[(size_t)a->lj_type * topology->lj_type_count + b->lj_type];
+            const double share = a->share * b->share;
+            tsr_class_pair *pair = &drift->pairs[a->mobility][b->mobility];
+            pair->share += share;
+            for (int k = 0; k < TSR_DRIFT_ORDERS; k++) {
+                pair->coulomb[k] += a->charge * b->charge * fabs(coulomb.at[k]);
+                pair->lj[k] += share * fabs(lj.c12 * twelve.at[k] - lj.c6 * six.at[k]);
+            }
+        }
+}
+
+/* The mean over atoms of the density in their cell, for cells about a cut-off wide. In a box that
+ * is nearly all empty, cells share `size` counters, which can only raise the result. */
+static double local_density(const tsr_model *model, tsr_box box, int *counters, size_t size)
+{
+    const double most_cells = 1e6;
+    const tsr_vec3 reciprocal[3] = {box.a_star, box.b_star, box.c_star};
+    const double sides[3] = {box.a.x, box.b.y, box.c.z};
+    double cells[3];
+    for (int d = 0; d < 3; d++)
+        cells[d] = fmin(ceil(sides[d] / model->settings.potential.coulomb_cutoff), most_cells);
+
+    double cell_mates = 0;
+    for (int atom = 0; atom < model->topology.atom_count; atom++) {
+        uint64_t cell = 0;
+        for (int d = 0; d < 3; d++) {
+            const double turns = tsr_dot(model->start.x[atom], reciprocal[d]);
+            cell = cell * (uint64_t)cells[d] +
+                   (uint64_t)fmin((turns - floor(turns)) * cells[d], cells[d] - 1);
+        }
+        cell_mates += 2.0 * counters[cell % size]++;
+    }
+    const double cell_volume = tsr_box_volume(box) / (cells[0] * cells[1] * cells[2]);
+    return cell_mates / model->topology.atom_count / cell_volume;
+}
+
+static tsr_status fill_drift_model(const tsr_model *model, tsr_pool *pool, tsr_drift_model *drift,
+                                   tsr_error *err)
+{
+    const tsr_topology *topology = &model->topology;
+    tsr_mobility_classes classes;
+    TSR_TRY(tsr_classify_mobility(topology, pool, &classes, err));
+    const size_t counter_count = 2 * (size_t)topology->atom_count + 1;
+    int *counters = TSR_NEW(pool, int, counter_count);
+    kind *kinds = TSR_NEW(pool, kind, (size_t)classes.count * topology->lj_type_count);
+    TSR_TRY(tsr_pool_status(pool, err));
+
+    drift->class_count = classes.count;
+    for (int c = 0; c < classes.count; c++) drift->mobility[c] = classes.mobility[c];
+    sum_class_pairs(model, kinds, find_kinds(topology, &classes, kinds), drift);
+
+    const tsr_box box = tsr_make_box(model->start.box[0], model->start.box[1], model->start.box[2]);
+    drift->mean_density = topology->atom_count / (double)tsr_box_volume(box);
+    drift->density = fmax(drift->mean_density, local_density(model, box, counters, counter_count));
+    return TSR_OK;
+}
+
+tsr_status tsr_drift_model_make(const tsr_model *model, double temperature, tsr_drift_model *out,
+                                tsr_error *err)
+{
+    *out = (tsr_drift_model){.temperature = temperature,
+                             .coulomb_cutoff = model->settings.potential.coulomb_cutoff,
+                             .lj_cutoff = model->settings.potential.lj_cutoff};
+    tsr_pool pool = {0};
+    const tsr_status status = fill_drift_model(model, &pool, out, err);
+    tsr_pool_free(&pool);
+    return status;
+}
+
+/* Over the missed pairs around one atom, at unit density: the sums of depth^k / k!. */
+typedef struct depths {
+    double moment[TSR_DRIFT_ORDERS + 1];
+} depths;
+
+/* For a separation that has changed by a Gaussian. The moments are the repeated integrals of its
+ * tail (Abramowitz and Stegun, 7.2), and pairs pass from a sphere of the list's radius to one of
+ * the cut-off's. */
+static void add_depths(depths *sum, double weight, double variance, double cutoff, double radius)
+{
+    const double buffer = radius - cutoff;
+    const double farthest = 7; /* standard deviations: beyond, the recurrence loses all digits */
+    if (buffer * buffer >= farthest * farthest * variance) return;
+    const double z = buffer / sqrt(2 * variance), area = 4 * TSR_PI * cutoff * radius;
+    double older = exp(-z * z) / sqrt(2 * TSR_PI * variance), old = erfc(z) / 2;
+    for (int k = 0; k <= TSR_DRIFT_ORDERS; k++) {
+        const double next = (variance * older - buffer * old) / (k + 1);
+        sum->moment[k] += weight * area * next;
+        older = old;
+        old = next;
+    }
+}
+
+/* A rotor moves along the pair's axis with sin^2 of its variance, where the bond makes a random
+ * angle with that axis. These are Gauss-Legendre's four points in the cosine, paired by symmetry.
+ */
+static const struct {
+    double sin2, weight;
+} tilts[] = {{0.884412890, 0.652145155}, {0.258444253, 0.347854845}};
+enum { TILT_COUNT = sizeof tilts / sizeof *tilts };
+
+static depths missed_depths(tsr_spread a, tsr_spread b, double cutoff, double radius)
+{
+    depths sum = {{0}};
+    for (int i = 0; i < TILT_COUNT; i++)
+        for (int j = 0; j < TILT_COUNT; j++)
+            add_depths(&sum, tilts[i].weight * tilts[j].weight,
+                       a.translation + b.translation + tilts[i].sin2 * a.rotation +
+                           tilts[j].sin2 * b.rotation,
+                       cutoff, radius);
+    return sum;
+}
+
+tsr_list_misses tsr_estimate_misses(const tsr_drift_model *drift, double radius, double age)
+{
+    tsr_spread spreads[TSR_MAX_MOBILITY_CLASSES];
+    for (int c = 0; c < drift->class_count; c++)
+        spreads[c] = tsr_thermal_spread(drift->mobility[c], drift->temperature, age);
+
+    double pairs = 0, energy = 0, force = 0;
+    for (int a = 0; a < drift->class_count; a++)
+        for (int b = a; b < drift->class_count; b++) {
+            const tsr_class_pair *pair = &drift->pairs[a][b];
+            const double density = a == b ? drift->density / 2 : drift->density;
+            const depths coulomb =
+                missed_depths(spreads[a], spreads[b], drift->coulomb_cutoff, radius);
+            const depths lj = drift->lj_cutoff == drift->coulomb_cutoff
+                                  ? coulomb
+                                  : missed_depths(spreads[a], spreads[b], drift->lj_cutoff, radius);
+            pairs += density * pair->share * coulomb.moment[0];
+            for (int k = 0; k < TSR_DRIFT_ORDERS; k++) {
+                energy += density * (pair->coulomb[k] * coulomb.moment[k + 1] +
+                                     pair->lj[k] * lj.moment[k + 1]);
+                force += density * pair->lj[k] * lj.moment[k];
+            }
+        }
+    return (tsr_list_misses){
+        .pairs = pairs,
+        .energy = energy,
+        .pressure = TSR_BAR_PER_ENERGY_DENSITY * drift->mean_density * force * drift->lj_cutoff / 3,
+    };
+}

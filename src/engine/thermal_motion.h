@@ -1,0 +1,38 @@
+/* How far atoms move in a short time, if they fly freely at thermal speed. */
+#ifndef TSR_ENGINE_THERMAL_MOTION_H
+#define TSR_ENGINE_THERMAL_MOTION_H
+
+#include "model/model.h"
+
+/* An atom that is constrained to a partner of comparable mass moves with their centre of mass, and
+ * turns about it. */
+typedef struct tsr_mobility {
+    double translation; /* 1/u */
+    double rotation;    /* 1/u, across the bond; 0 for a free atom */
+    double arm;         /* nm, from the centre of mass */
+} tsr_mobility;
+
+/* Variances of the displacement, in nm^2: along each axis, and along each of the two across the
+ * bond. */
+typedef struct tsr_spread {
+    double translation, rotation;
+} tsr_spread;
+
+tsr_spread tsr_thermal_spread(tsr_mobility mobility, double temperature, double time);
+
+enum { TSR_MAX_MOBILITY_CLASSES = 24 };
+
+/* Atoms of like mobility. Each class has the mean of its members. */
+typedef struct tsr_mobility_classes {
+    int count;
+    tsr_mobility mobility[TSR_MAX_MOBILITY_CLASSES];
+    tsr_u8 *of_atom;
+} tsr_mobility_classes;
+
+tsr_status tsr_classify_mobility(const tsr_topology *topology, tsr_pool *pool,
+                                 tsr_mobility_classes *out, tsr_error *err);
+
+/* In K, of the starting velocities less their parts along constraints. */
+double tsr_starting_temperature(const tsr_model *model);
+
+#endif
