@@ -11,7 +11,7 @@ enum { TSR_CLUSTER_SIZE = 8 };
 
 typedef struct tsr_cluster {
     tsr_float4 low;  /* the bounding box at the last search; w holds the bits of `lj_order` */
-    tsr_float4 high; /* below `low` for an empty cluster */
+    tsr_float4 high; /* below `low` for an empty cluster; bit i of w: atom i has Lennard-Jones */
 } tsr_cluster;
 
 TSR_INLINE bool tsr_cluster_is_empty(tsr_cluster cluster)
