@@ -1,0 +1,67 @@
+/* The inner loops of the CPU back ends. Each call does one i-cluster, on one thread. */
+#ifndef TSR_NONBONDED_CPU_KERNELS_H
+#define TSR_NONBONDED_CPU_KERNELS_H
+
+#include "nonbonded/backend.h"
+
+/* The j-atoms of an i-cluster: first those that exclude one of its atoms, then the others with
+ * Lennard-Jones, then the rest. */
+typedef struct tsr_inner_list {
+    int cluster;
+    int excluding_end, lj_end, end;
+    const tsr_u32 *entries; /* [end] */
+    const tsr_u32 *masks;   /* [excluding_end]: as tsr_exclusion_mask gives them */
+} tsr_inner_list;
+
+/* Where one worker adds its results. */
+typedef struct tsr_pair_tally {
+    tsr_outputs outputs;
+    tsr_int4 *narrow; /* by slot: this worker's part of the narrow forces */
+    tsr_forces forces;
+    tsr_sums sums;
+} tsr_pair_tally;
+
+/* As tsr_add_force, without its atomics. */
+TSR_INLINE void tsr_tally_force(const tsr_pair_tally *tally, int slot, tsr_vec3 f)
+{
+    if (tsr_norm1(f) < tally->forces.narrow_limit) {
+        tsr_int4 *sum = tally->narrow + slot;
+        sum->x = (int)((tsr_u32)sum->x + (tsr_u32)tsr_force_to_fixed(f.x));
+        sum->y = (int)((tsr_u32)sum->y + (tsr_u32)tsr_force_to_fixed(f.y));
+        sum->z = (int)((tsr_u32)sum->z + (tsr_u32)tsr_force_to_fixed(f.z));
+    } else {
+        tsr_add_wide_force(tally->forces, slot, f);
+    }
+}
+
+TSR_INLINE void tsr_tally_sums(const tsr_pair_tally *tally, tsr_tensor r_outer_f, float coulomb,
+                               float lj)
+{
+    if (tally->outputs >= TSR_WITH_VIRIAL) tsr_add_virial(tally->sums, r_outer_f);
+    if (tally->outputs >= TSR_WITH_ENERGY) {
+        tsr_add_sum(tally->sums, TSR_TERM_COULOMB, coulomb);
+        tsr_add_sum(tally->sums, TSR_TERM_LJ, lj);
+    }
+}
+
+/* A cluster's padding follows its atoms. */
+TSR_INLINE int tsr_atoms_in_cluster(const tsr_pair_context *context, int cluster)
+{
+    const int *atom = context->atoms->atom_of_slot + (size_t)cluster * TSR_CLUSTER_SIZE;
+    int count = TSR_CLUSTER_SIZE;
+    while (count > 0 && atom[count - 1] < 0) count--;
+    return count;
+}
+
+typedef struct tsr_cpu_kernels {
+    const char *name;
+    /* For each outer entry, sets bit j of near[] if its atom j is within `radius` of an i-atom. */
+    void (*find_near)(const tsr_pair_context *context, int cluster, const tsr_u32 *entries,
+                      int count, float radius, tsr_u8 *near);
+    void (*add_forces)(const tsr_pair_context *context, const tsr_inner_list *list,
+                       const tsr_pair_tally *tally);
+} tsr_cpu_kernels;
+
+extern const tsr_cpu_kernels tsr_plain_kernels;
+
+#endif

@@ -1,0 +1,83 @@
+/* The kernels of the plain back end: one pair at a time. */
+#include "nonbonded/cpu/kernels.h"
+
+static tsr_vec3 shifted_position(const tsr_pair_context *context, int slot, int shift)
+{
+    return tsr_add(tsr_xyz(context->atoms->xq[slot]), tsr_xyz(context->shifts[shift]));
+}
+
+static void find_near(const tsr_pair_context *context, int cluster, const tsr_u32 *entries,
+                      int count, float radius, tsr_u8 *near)
+{
+    const tsr_float4 *xq_i = context->atoms->xq + (size_t)cluster * TSR_CLUSTER_SIZE;
+    const int i_count = tsr_atoms_in_cluster(context, cluster);
+    for (int e = 0; e < count; e++) {
+        near[e] = 0;
+        for (int j = 0; j < TSR_CLUSTER_SIZE; j++) {
+            const tsr_vec3 x_j = shifted_position(context, tsr_entry_slot(entries[e]) + j,
+                                                  tsr_entry_shift(entries[e]));
+            bool is_far = true;
+            for (int i = 0; is_far && i < i_count; i++)
+                is_far = tsr_norm2(tsr_sub(tsr_xyz(xq_i[i]), x_j)) >= radius * radius;
+            if (!is_far) near[e] |= 1U << j;
+        }
+    }
+}
+
+static tsr_pair_terms interact(const tsr_pair_context *context, int i_slot, int j_slot, float r2,
+                               bool excluded)
+{
+    const tsr_float4 *xq = context->atoms->xq;
+    tsr_pair pair = {.r2 = r2,
+                     .inv_r = excluded ? 0.0f : tsr_rsqrt(r2),
+                     .keep = excluded ? 0.0f : 1.0f,
+                     .qq = context->constants.coulomb_factor * xq[i_slot].w * xq[j_slot].w};
+    const tsr_float2 lj_i = context->lj[i_slot], lj_j = context->lj[j_slot];
+    if (context->flavour.lj_rule == TSR_LJ_TABLE) {
+        const tsr_float2 lj = context->lj_table[tsr_float_bits(lj_i.x) + tsr_float_bits(lj_j.y)];
+        pair.lj_a = lj.x;
+        pair.lj_b = lj.y;
+    } else {
+        tsr_combine_lj(context->flavour.lj_rule, lj_i.x, lj_i.y, lj_j.x, lj_j.y, &pair);
+    }
+    const bool with_lj = tsr_has_lj(lj_i) && tsr_has_lj(lj_j);
+    return tsr_interact(context->flavour, &context->constants, pair, with_lj);
+}
+
+static void add_forces(const tsr_pair_context *context, const tsr_inner_list *list,
+                       const tsr_pair_tally *tally)
+{
+    const int first_slot = list->cluster * TSR_CLUSTER_SIZE;
+    const int i_count = tsr_atoms_in_cluster(context, list->cluster);
+    tsr_vec3 f_i[TSR_CLUSTER_SIZE] = {0};
+
+    for (int e = 0; e < list->end; e++) {
+        const tsr_u32 entry = list->entries[e];
+        const tsr_u32 mask = e < list->excluding_end ? list->masks[e] : 0;
+        const float weight = tsr_entry_is_own(entry, list->cluster) ? 0.5f : 1.0f;
+        const int j_slot = tsr_entry_slot(entry);
+        const tsr_vec3 x_j = shifted_position(context, j_slot, tsr_entry_shift(entry));
+
+        tsr_vec3 f_j = tsr_vec(0.0f, 0.0f, 0.0f);
+        tsr_tensor r_outer_f = tsr_zero_tensor();
+        float coulomb = 0.0f, lj = 0.0f;
+        for (int i = 0; i < i_count; i++) {
+            const tsr_vec3 r = tsr_sub(tsr_xyz(context->atoms->xq[first_slot + i]), x_j);
+            const float r2 = tsr_norm2(r);
+            if (r2 >= context->constants.cutoff2) continue;
+            const tsr_pair_terms terms =
+                interact(context, first_slot + i, j_slot, r2, mask >> i & 1);
+            const tsr_vec3 f = tsr_scale(weight * terms.f_over_r, r);
+            f_i[i] = tsr_add(f_i[i], f);
+            f_j = tsr_sub(f_j, f);
+            r_outer_f = tsr_add_outer(r_outer_f, r, f);
+            coulomb += weight * terms.coulomb;
+            lj += weight * terms.lj;
+        }
+        tsr_tally_force(tally, j_slot, f_j);
+        tsr_tally_sums(tally, r_outer_f, coulomb, lj);
+    }
+    for (int i = 0; i < i_count; i++) tsr_tally_force(tally, first_slot + i, f_i[i]);
+}
+
+const tsr_cpu_kernels tsr_plain_kernels = {"scalar", find_near, add_forces};
