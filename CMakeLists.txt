@@ -14,6 +14,8 @@ find_package(OpenMP REQUIRED)
 find_package(Threads REQUIRED)
 find_library(FFTW_LIBRARY fftw3f REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h PATHS $ENV{CUDA_HOME}/include /usr/local/cuda/include REQUIRED)
+include(cmake/embed.cmake)
 
 add_compile_definitions(_GNU_SOURCE TSR_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla -fno-math-errno)
@@ -21,7 +23,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(tessera_core STATIC ${library_sources})
-target_include_directories(tessera_core PUBLIC src)
+tsr_embed_sources(tessera_core tsr_library_sources ${PROJECT_SOURCE_DIR}/src src/physics/*.h
+                  src/*/kernels/*.h)
+target_include_directories(tessera_core PUBLIC src PRIVATE ${OPENCL_INCLUDE_DIR})
 target_link_libraries(tessera_core PUBLIC OpenMP::OpenMP_C Threads::Threads ${FFTW_LIBRARY}
                                           ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS} m)
 
@@ -41,6 +45,9 @@ if(cli_sources)
     add_executable(tessera ${cli_sources})
     target_link_libraries(tessera PRIVATE tessera_core)
 endif()
+
+add_executable(compile_kernel EXCLUDE_FROM_ALL bench/compile_kernel.c)
+target_link_libraries(compile_kernel PRIVATE tessera_core)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,5 +1,6 @@
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
+tsr_embed_sources(test_support tsr_test_sources ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.h)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC tessera_core)
 

@@ -24,20 +24,84 @@ bool tsr_backend_from_name(const char *name, tsr_backend *out)
     return false;
 }
 
+typedef bool driver_opener(tsr_device *, const tsr_device_request *, const tsr_notes *);
+
+typedef struct attempt {
+    tsr_device *device; /* NULL unless status is TSR_OK */
+    tsr_status status;
+    bool saw_hardware;
+    tsr_error error;
+} attempt;
+
+static attempt try_driver(driver_opener *open, const tsr_device_request *request,
+                          const tsr_notes *notes)
+{
+    attempt a = {.device = calloc(1, sizeof *a.device)};
+    if (!a.device) {
+        a.status = tsr_fail(&a.error, TSR_ERR_MEMORY, "out of host memory");
+        return a;
+    }
+    a.saw_hardware = open(a.device, request, notes);
+    a.status = tsr_device_status(a.device, &a.error);
+    if (a.status != TSR_OK) {
+        tsr_device_close(a.device);
+        a.device = NULL;
+    }
+    return a;
+}
+
+/* The user must hear of a GPU that is passed over. That there is none goes only to the log. */
+static void note_refusal(const tsr_notes *notes, const char *api, const attempt *a)
+{
+    if (a->status != TSR_ERR_UNSUPPORTED) return;
+    if (a->saw_hardware)
+        tsr_note(notes, TSR_NOTE, "A GPU is present, but %s cannot use it: %s.", api,
+                 a->error.message);
+    else
+        tsr_note(notes, TSR_INFO, "%s is not used: %s.", api, a->error.message);
+}
+
+static attempt try_gpus(const tsr_device_request *request, const tsr_notes *notes)
+{
+    attempt cuda = try_driver(tsr_open_cuda, request, notes);
+    if (cuda.status != TSR_ERR_UNSUPPORTED) return cuda;
+    note_refusal(notes, "CUDA", &cuda);
+    attempt opencl = try_driver(tsr_open_opencl, request, notes);
+    if (opencl.status != TSR_ERR_UNSUPPORTED) return opencl;
+    note_refusal(notes, "OpenCL", &opencl);
+
+    attempt neither = {.status = TSR_ERR_UNSUPPORTED};
+    tsr_set_message(&neither.error, "no GPU can be used. CUDA: %s. OpenCL: %s", cuda.error.message,
+                    opencl.error.message);
+    return neither;
+}
+
+static attempt try_request(const tsr_device_request *request, const tsr_notes *notes)
+{
+    switch (request->backend) {
+    case TSR_BACKEND_CUDA: return try_driver(tsr_open_cuda, request, notes);
+    case TSR_BACKEND_OPENCL: return try_driver(tsr_open_opencl, request, notes);
+    case TSR_BACKEND_GPU: return try_gpus(request, notes);
+    case TSR_BACKEND_AUTO: {
+        const attempt gpu = try_gpus(request, notes);
+        if (gpu.status != TSR_ERR_UNSUPPORTED || request->gpu_id != 0) return gpu;
+        return try_driver(tsr_open_host, request, notes);
+    }
+    default: return try_driver(tsr_open_host, request, notes);
+    }
+}
+
 tsr_status tsr_device_open(const tsr_device_request *request, const tsr_notes *notes,
                            tsr_device **out, tsr_error *err)
 {
-    *out = NULL;
-    if (request->backend == TSR_BACKEND_CUDA || request->backend == TSR_BACKEND_OPENCL ||
-        request->backend == TSR_BACKEND_GPU)
-        return tsr_fail(err, TSR_ERR_UNSUPPORTED, "this build has no GPU driver");
-    tsr_device *device = calloc(1, sizeof *device);
-    if (!device) return tsr_fail(err, TSR_ERR_MEMORY, "out of host memory");
-    tsr_open_host(device, request, notes);
-    const tsr_status status = tsr_device_status(device, err);
-    if (status == TSR_OK)
-        *out = device;
-    else
-        tsr_device_close(device);
-    return status;
+    const attempt a = try_request(request, notes);
+    *out = a.device;
+    if (a.status != TSR_OK) {
+        *err = a.error;
+        return a.status;
+    }
+    if (a.device->info.runs_blocks && (request->threads > 1 || request->pinning == TSR_PIN_ON))
+        tsr_note(notes, TSR_INFO,
+                 "One thread drives this back end: the thread count and pinning change nothing.");
+    return TSR_OK;
 }

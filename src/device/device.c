@@ -71,6 +71,7 @@ static void release(tsr_device *device, tsr_owned **link)
 void tsr_device_close(tsr_device *device)
 {
     if (!device) return;
+    if (device->recording) tsr_graph_end(device);
     if (device->owned) device->driver->finish(device);
     while (device->owned) release(device, &device->owned);
     if (device->driver) device->driver->close(device);
@@ -104,10 +105,29 @@ static void release_early(tsr_device *device, tsr_handle_kind kind, void *handle
         tsr_device_fail(device, TSR_ERR_DEVICE, "%s was given what this device does not own", call);
 }
 
+static bool is_recording(const tsr_device *device, tsr_stream stream)
+{
+    return (device->recording >> stream) & 1U;
+}
+
+bool tsr_stream_is_ready(tsr_device *device, tsr_stream stream)
+{
+    /* The work would run now, and be missing from the graph. */
+    if (device->recording && !is_recording(device, stream))
+        tsr_device_fail(device, TSR_ERR_DEVICE,
+                        "in a graph, stream %d must wait for the main one before it is given work",
+                        (int)stream);
+    return device->status == TSR_OK;
+}
+
 void tsr_stream_wait(tsr_device *device, tsr_stream waiter, tsr_stream signaller)
 {
-    if (device->status == TSR_OK && waiter != signaller)
-        device->driver->stream_wait(device, waiter, signaller);
+    if (device->status != TSR_OK || waiter == signaller) return;
+    if (device->recording) {
+        if (!is_recording(device, signaller)) return; /* the graph holds nothing to wait for */
+        device->recording |= 1U << waiter;
+    }
+    device->driver->stream_wait(device, waiter, signaller);
 }
 
 tsr_status tsr_device_finish(tsr_device *device, tsr_error *err)
@@ -191,7 +211,8 @@ void tsr_device_zero(tsr_device *device, tsr_stream stream, void *array, size_t 
     if (bytes % WORD_BYTES != 0)
         tsr_device_fail(device, TSR_ERR_DEVICE, "cannot zero %zu bytes: not a multiple of 4",
                         bytes);
-    if (device->status == TSR_OK && bytes > 0) device->driver->zero(device, stream, array, bytes);
+    if (bytes > 0 && tsr_stream_is_ready(device, stream))
+        device->driver->zero(device, stream, array, bytes);
 }
 
 /* An event or a graph is the driver's handle under another name. */
@@ -224,7 +245,7 @@ void tsr_graph_begin(tsr_device *device)
                         tsr_backend_name(device->info.backend));
     if (!may_run_now(device, __func__)) return;
     device->driver->graph_begin(device);
-    device->recording = device->status == TSR_OK;
+    if (device->status == TSR_OK) device->recording = 1U << TSR_STREAM_MAIN;
 }
 
 tsr_graph *tsr_graph_end(tsr_device *device)
@@ -233,7 +254,7 @@ tsr_graph *tsr_graph_end(tsr_device *device)
         tsr_device_fail(device, TSR_ERR_DEVICE, "a graph was ended that had not been begun");
         return NULL;
     }
-    device->recording = false; /* also after a failure, so that the streams can be drained */
+    device->recording = 0; /* also after a failure, so that the streams can be drained */
     return tsr_device_own(device, TSR_HANDLE_GRAPH, device->driver->graph_end(device), 0);
 }
 

@@ -51,6 +51,7 @@ typedef struct tsr_driver {
 
     /* NULL on the host. `source` is the whole translation unit; `file` names it in messages. */
     void *(*compile)(tsr_device *device, const char *file, const char *source);
+    /* A name that is absent is left for the front to report. */
     void *(*find_kernel)(tsr_device *device, void *program, const char *name);
     void (*launch)(tsr_device *device, tsr_stream stream, const tsr_launch *launch);
 
@@ -75,7 +76,8 @@ struct tsr_device {
     struct tsr_owned *owned;
     struct tsr_program *programs;
     size_t allocated_bytes;
-    bool recording; /* between tsr_graph_begin and tsr_graph_end */
+    const struct tsr_source *extra_sources;
+    unsigned recording; /* a bit for each stream whose work now goes into a graph */
 };
 
 /* Zeroed host memory that lasts until the device is closed. NULL, and a failure, if none is left.
@@ -85,8 +87,13 @@ void *tsr_device_new_record(tsr_device *device, size_t bytes);
 /* Makes the device release `handle` on closing. Returns it, or NULL if the device has failed. */
 void *tsr_device_own(tsr_device *device, tsr_handle_kind kind, void *handle, size_t bytes);
 
-/* Each fills in driver, state and info, or fails. TSR_ERR_UNSUPPORTED lets the next one be tried;
- * the GPU drivers then set `found` if there is a GPU all the same. */
-void tsr_open_host(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes);
+/* Whether work may be queued in `stream`. */
+bool tsr_stream_is_ready(tsr_device *device, tsr_stream stream);
+
+/* Each fills in driver, state and info, or fails. TSR_ERR_UNSUPPORTED lets the next one be tried.
+ * Each returns whether it saw hardware of its kind, usable or not. */
+bool tsr_open_cuda(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes);
+bool tsr_open_opencl(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes);
+bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes);
 
 #endif

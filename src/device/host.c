@@ -144,7 +144,7 @@ static void name_processor(tsr_device_info *info)
     (void)fclose(file);
 }
 
-void tsr_open_host(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes)
+bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes)
 {
     /* OpenMP's default is OMP_NUM_THREADS, or else the size of the affinity mask. */
     const int threads = request->threads ? request->threads : omp_get_max_threads();
@@ -155,7 +155,7 @@ void tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
         tsr_device_fail(device, TSR_ERR_UNSUPPORTED,
                         "the simd back end needs AVX2 and FMA, which this processor lacks: use "
                         "the plain back end");
-    if (device->status != TSR_OK) return;
+    if (device->status != TSR_OK) return true;
 
     const bool simd = request->backend != TSR_BACKEND_PLAIN && has_simd();
     if (!simd && request->backend != TSR_BACKEND_PLAIN)
@@ -173,4 +173,5 @@ void tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
         tsr_note(notes, TSR_NOTE, "%d threads share %d hardware thread%s, which is slow.", threads,
                  omp_get_num_procs(), omp_get_num_procs() == 1 ? "" : "s");
     device->state = tsr_pin_threads(request->pinning, threads, notes);
+    return true;
 }

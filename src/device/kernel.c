@@ -1,23 +1,71 @@
 /* Creating and launching kernels. */
 #include "device/driver.h"
+#include "device/sources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct tsr_program {
+    struct tsr_program *older;
+    void *handle;
+    char source[];
+} tsr_program;
+
+void tsr_device_set_sources(tsr_device *device, const tsr_source *sources)
+{
+    device->extra_sources = sources;
+}
+
+/* The driver's handle for `source`, which is compiled only the first time. */
+static void *program_of_source(tsr_device *device, const char *file, const char *source)
+{
+    for (const tsr_program *known = device->programs; known; known = known->older)
+        if (strcmp(known->source, source) == 0) return known->handle;
+
+    const size_t size = strlen(source) + 1;
+    tsr_program *program = tsr_device_new_record(device, sizeof *program + size);
+    if (!program) return NULL;
+    memcpy(program->source, source, size);
+    void *handle = device->driver->compile(device, file, source);
+    program->handle = tsr_device_own(device, TSR_HANDLE_PROGRAM, handle, 0);
+    program->older = device->programs;
+    device->programs = program;
+    return program->handle;
+}
+
+static void *compile_kernel(tsr_device *device, const char *file, const tsr_define *defines,
+                            const char *name)
+{
+    char *source = NULL;
+    device->status =
+        tsr_flatten_source(device->extra_sources, file, defines, &source, &device->error);
+    void *program = source ? program_of_source(device, file, source) : NULL;
+    free(source);
+    if (!program) return NULL;
+    void *handle = device->driver->find_kernel(device, program, name);
+    if (!handle) tsr_device_fail(device, TSR_ERR_DEVICE, "%s has no kernel %s", file, name);
+    return tsr_device_own(device, TSR_HANDLE_KERNEL, handle, 0);
+}
 
 tsr_kernel *tsr_kernel_create(tsr_device *device, const char *file, const tsr_define *defines,
                               const tsr_kernel_signature *signature, tsr_item_loop *host_loop)
 {
-    (void)file, (void)defines;
     if (!host_loop && !device->info.runs_blocks)
         tsr_device_fail(device, TSR_ERR_UNSUPPORTED, "the %s back end cannot run %s",
                         tsr_backend_name(device->info.backend), signature->name);
     if (device->status != TSR_OK) return NULL;
     tsr_kernel *kernel = tsr_device_new_record(device, sizeof *kernel);
-    if (kernel) *kernel = (tsr_kernel){signature, host_loop, NULL};
-    return kernel;
+    if (!kernel) return NULL;
+    *kernel = (tsr_kernel){signature, host_loop, NULL};
+    if (device->driver->compile)
+        kernel->handle = compile_kernel(device, file, defines, signature->name);
+    return device->status == TSR_OK ? kernel : NULL;
 }
 
 void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int count,
                       const void *args)
 {
-    if (device->status != TSR_OK || count <= 0) return;
+    if (count <= 0 || !tsr_stream_is_ready(device, stream)) return;
     const int blocks = (count - 1) / TSR_ITEM_BLOCK_THREADS + 1;
     const tsr_launch launch = {kernel, args, count, blocks, TSR_ITEM_BLOCK_THREADS};
     device->driver->launch(device, stream, &launch);
@@ -26,7 +74,7 @@ void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *k
 void tsr_launch_blocks(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int blocks,
                        int threads, const void *args)
 {
-    if (device->status != TSR_OK || blocks <= 0) return;
+    if (blocks <= 0 || !tsr_stream_is_ready(device, stream)) return;
     const tsr_launch launch = {kernel, args, blocks, blocks, threads};
     device->driver->launch(device, stream, &launch);
 }

@@ -1,0 +1,240 @@
+/* The CUDA driver. */
+#include "device/cuda_driver.h"
+
+#include "device/cache.h"
+
+const char *tsr_cuda_describe_result(const tsr_cuda *cu, int result)
+{
+    const char *text = NULL;
+    return cu->GetErrorString(result, &text) == CUDA_SUCCESS && text ? text : "unknown error";
+}
+
+bool tsr_cuda_check(tsr_device *device, int result, const char *action)
+{
+    if (result == CUDA_SUCCESS) return true;
+    tsr_device_fail(device, result == CUDA_ERROR_OUT_OF_MEMORY ? TSR_ERR_MEMORY : TSR_ERR_DEVICE,
+                    "CUDA failed to %s on %s: %s (error %d)", action, device->info.name,
+                    tsr_cuda_describe_result(device->state, result), result);
+    return false;
+}
+
+/* Between two calls the device may have moved to another thread, or the thread to another GPU. */
+static const tsr_cuda *enter(tsr_device *device)
+{
+    const tsr_cuda *cu = device->state;
+    tsr_cuda_check(device, cu->CtxSetCurrent(cu->context), "select its context");
+    return cu;
+}
+
+static void cuda_close(tsr_device *device)
+{
+    const tsr_cuda *cu = enter(device);
+    for (int s = 0; s < TSR_STREAM_COUNT; s++) {
+        if (cu->signals[s]) cu->EventDestroy(cu->signals[s]);
+        if (cu->streams[s]) cu->StreamDestroy(cu->streams[s]);
+    }
+    cu->DevicePrimaryCtxRelease(cu->id);
+}
+
+static void cuda_release(tsr_device *device, tsr_handle_kind kind, void *handle)
+{
+    const tsr_cuda *cu = enter(device);
+    switch (kind) {
+    case TSR_HANDLE_ARRAY: cu->MemFree(handle); break;
+    case TSR_HANDLE_STAGING: cu->MemFreeHost(handle); break;
+    case TSR_HANDLE_PROGRAM: cu->ModuleUnload(handle); break;
+    case TSR_HANDLE_KERNEL: break; /* goes with its module */
+    case TSR_HANDLE_EVENT: cu->EventDestroy(handle); break;
+    case TSR_HANDLE_GRAPH: cu->GraphExecDestroy(handle); break;
+    }
+}
+
+static void cuda_finish(tsr_device *device)
+{
+    const tsr_cuda *cu = enter(device);
+    for (int s = 0; s < TSR_STREAM_COUNT; s++)
+        tsr_cuda_check(device, cu->StreamSynchronize(cu->streams[s]), "finish its work");
+}
+
+/* A wait refers to the event's latest record at the time of the call, so one event is enough. */
+static void cuda_stream_wait(tsr_device *device, tsr_stream waiter, tsr_stream signaller)
+{
+    const tsr_cuda *cu = enter(device);
+    void *signal = cu->signals[signaller];
+    int result = cu->EventRecord(signal, cu->streams[signaller]);
+    if (result == CUDA_SUCCESS) result = cu->StreamWaitEvent(cu->streams[waiter], signal, 0);
+    tsr_cuda_check(device, result, "order two streams");
+}
+
+static void *allocate(tsr_device *device, int (*call)(void **, size_t), size_t bytes)
+{
+    void *memory = NULL;
+    const int result = call(&memory, bytes);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY) tsr_cuda_check(device, result, "allocate memory");
+    return result == CUDA_SUCCESS ? memory : NULL;
+}
+
+static void *cuda_alloc(tsr_device *device, size_t bytes)
+{
+    return allocate(device, enter(device)->MemAlloc, bytes);
+}
+
+static void *cuda_alloc_staging(tsr_device *device, size_t bytes)
+{
+    return allocate(device, enter(device)->MemAllocHost, bytes);
+}
+
+static void cuda_upload(tsr_device *device, void *array, const void *host, size_t bytes)
+{
+    const tsr_cuda *cu = enter(device);
+    tsr_cuda_check(device, cu->MemcpyHtoDAsync(array, host, bytes, cu->streams[TSR_STREAM_MAIN]),
+                   "upload an array");
+}
+
+static void cuda_download(tsr_device *device, void *host, const void *array, size_t bytes)
+{
+    const tsr_cuda *cu = enter(device);
+    tsr_cuda_check(device, cu->MemcpyDtoHAsync(host, array, bytes, cu->streams[TSR_STREAM_MAIN]),
+                   "download an array");
+}
+
+static void cuda_zero(tsr_device *device, tsr_stream stream, void *array, size_t bytes)
+{
+    const tsr_cuda *cu = enter(device);
+    const size_t words = bytes / sizeof(tsr_u32);
+    tsr_cuda_check(device, cu->MemsetD32Async(array, 0, words, cu->streams[stream]),
+                   "zero an array");
+}
+
+/* From the disk cache, or else from NVRTC. It outlasts its module, which CUDA loads lazily. */
+static const void *obtain_cubin(tsr_device *device, const char *file, const char *source)
+{
+    tsr_pool *pool = &device->pool;
+    const tsr_cuda *cu = device->state;
+    const uint64_t key = tsr_cache_key(tsr_nvrtc_identity(cu->compiler), source);
+    tsr_cubin cubin = {0};
+    cubin.bytes = tsr_cache_read(key, pool, &cubin.size);
+    if (cubin.bytes) return cubin.bytes;
+
+    tsr_error err;
+    const tsr_status status =
+        tsr_nvrtc_compile(cu->compiler, file, source, false, pool, &cubin, &err);
+    if (status != TSR_OK) {
+        tsr_device_fail(device, status, "%s", err.message);
+        return NULL;
+    }
+    tsr_cache_write(key, cubin.bytes, cubin.size);
+    return cubin.bytes;
+}
+
+static void *cuda_compile(tsr_device *device, const char *file, const char *source)
+{
+    const tsr_cuda *cu = enter(device);
+    const void *cubin = obtain_cubin(device, file, source);
+    void *module = NULL;
+    if (!cubin || !tsr_cuda_check(device, cu->ModuleLoadData(&module, cubin), "load its kernels"))
+        return NULL;
+    return module;
+}
+
+static void *cuda_find_kernel(tsr_device *device, void *program, const char *name)
+{
+    const tsr_cuda *cu = enter(device);
+    void *function = NULL;
+    const int result = cu->ModuleGetFunction(&function, program, name);
+    if (result != CUDA_ERROR_NOT_FOUND) tsr_cuda_check(device, result, "load a kernel");
+    return result == CUDA_SUCCESS ? function : NULL;
+}
+
+static void cuda_launch(tsr_device *device, tsr_stream stream, const tsr_launch *launch)
+{
+    const tsr_cuda *cu = enter(device);
+    const tsr_cuda_launch_config config = {.grid = {launch->blocks, 1, 1},
+                                           .block = {launch->threads, 1, 1},
+                                           .stream = cu->streams[stream]};
+    void *parameters[] = {(void *)launch->args, (void *)&launch->count};
+    const int result = cu->LaunchKernelEx(&config, launch->kernel->handle, parameters, NULL);
+    if (result != CUDA_SUCCESS)
+        tsr_device_fail(device, TSR_ERR_DEVICE,
+                        "CUDA failed to launch %s in %d blocks of %d threads on %s: %s (error %d)",
+                        launch->kernel->signature->name, launch->blocks, launch->threads,
+                        device->info.name, tsr_cuda_describe_result(cu, result), result);
+}
+
+static void *cuda_event_create(tsr_device *device, bool timed)
+{
+    const tsr_cuda *cu = enter(device);
+    const unsigned flags = CU_EVENT_BLOCKING_SYNC | (timed ? 0 : CU_EVENT_DISABLE_TIMING);
+    void *event = NULL;
+    return tsr_cuda_check(device, cu->EventCreate(&event, flags), "create an event") ? event : NULL;
+}
+
+static void cuda_event_record(tsr_device *device, tsr_stream stream, void *event)
+{
+    const tsr_cuda *cu = enter(device);
+    tsr_cuda_check(device, cu->EventRecord(event, cu->streams[stream]), "record an event");
+}
+
+static void cuda_event_wait(tsr_device *device, void *event)
+{
+    tsr_cuda_check(device, enter(device)->EventSynchronize(event), "finish its work");
+}
+
+static double cuda_event_seconds(tsr_device *device, const void *from, const void *to)
+{
+    const tsr_cuda *cu = enter(device);
+    float milliseconds = 0;
+    tsr_cuda_check(device, cu->EventElapsedTime(&milliseconds, from, to), "time an event");
+    return 1e-3 * (double)milliseconds;
+}
+
+/* Relaxed, so that recording forbids nothing to other simulations in the process. */
+static void cuda_graph_begin(tsr_device *device)
+{
+    const tsr_cuda *cu = enter(device);
+    const int result =
+        cu->StreamBeginCapture(cu->streams[TSR_STREAM_MAIN], CU_STREAM_CAPTURE_MODE_RELAXED);
+    tsr_cuda_check(device, result, "begin a graph");
+}
+
+/* Recording gives each kernel the priority of its stream; the flag makes CUDA heed it. */
+static void *cuda_graph_end(tsr_device *device)
+{
+    const tsr_cuda *cu = enter(device);
+    void *stream = cu->streams[TSR_STREAM_MAIN], *graph = NULL, *runnable = NULL;
+    if (!tsr_cuda_check(device, cu->StreamEndCapture(stream, &graph), "end a graph")) return NULL;
+    const int result = cu->GraphInstantiateWithFlags(&runnable, graph,
+                                                     CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+    cu->GraphDestroy(graph);
+    if (!tsr_cuda_check(device, result, "build a graph")) return NULL;
+    tsr_cuda_check(device, cu->GraphUpload(runnable, stream), "upload a graph");
+    return runnable;
+}
+
+static void cuda_graph_launch(tsr_device *device, const void *graph)
+{
+    const tsr_cuda *cu = enter(device);
+    tsr_cuda_check(device, cu->GraphLaunch(graph, cu->streams[TSR_STREAM_MAIN]), "launch a graph");
+}
+
+const tsr_driver tsr_cuda_driver = {
+    .close = cuda_close,
+    .release = cuda_release,
+    .finish = cuda_finish,
+    .stream_wait = cuda_stream_wait,
+    .alloc = cuda_alloc,
+    .alloc_staging = cuda_alloc_staging,
+    .upload = cuda_upload,
+    .download = cuda_download,
+    .zero = cuda_zero,
+    .compile = cuda_compile,
+    .find_kernel = cuda_find_kernel,
+    .launch = cuda_launch,
+    .event_create = cuda_event_create,
+    .event_record = cuda_event_record,
+    .event_wait = cuda_event_wait,
+    .event_seconds = cuda_event_seconds,
+    .graph_begin = cuda_graph_begin,
+    .graph_end = cuda_graph_end,
+    .graph_launch = cuda_graph_launch,
+};

@@ -1,0 +1,26 @@
+/* What the two halves of the CUDA driver share. Private to src/device. */
+#ifndef TSR_DEVICE_CUDA_DRIVER_H
+#define TSR_DEVICE_CUDA_DRIVER_H
+
+#include "device/cuda_api.h"
+#include "device/cuda_compiler.h"
+#include "device/driver.h"
+
+#define TSR_CUDA_CALL_FIELD(name, suffix, parameters) int(*name) parameters;
+
+typedef struct tsr_cuda {
+    TSR_CUDA_CALLS(TSR_CUDA_CALL_FIELD)
+    int id;
+    void *context; /* the device's primary one, which other libraries in the process share */
+    void *streams[TSR_STREAM_COUNT];
+    void *signals[TSR_STREAM_COUNT]; /* events, for tsr_stream_wait */
+    tsr_nvrtc *compiler;
+} tsr_cuda;
+
+extern const tsr_driver tsr_cuda_driver;
+
+const char *tsr_cuda_describe_result(const tsr_cuda *cu, int result);
+/* Fails the device unless `result` is CUDA_SUCCESS, and returns whether it is. */
+bool tsr_cuda_check(tsr_device *device, int result, const char *action);
+
+#endif

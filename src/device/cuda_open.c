@@ -1,0 +1,105 @@
+/* Finding and opening a CUDA device. */
+#include "device/cuda_driver.h"
+#include "device/library.h"
+
+enum { OLDEST_ARCHITECTURE = 70 }; /* Volta, the first with __grid_constant__ and warp matching */
+
+#define SYMBOL(name, suffix, parameters) {"cu" #name suffix, offsetof(tsr_cuda, name)},
+static const tsr_symbol symbols[] = {TSR_CUDA_CALLS(SYMBOL){0}};
+
+/* Returns whether there seems to be a GPU: a driver that loads but cannot start suggests one. */
+static bool pick_device(tsr_device *device, int ordinal)
+{
+    tsr_cuda *cu = device->state;
+    device->status = tsr_load_library("libcuda.so.1", symbols, cu, &device->error);
+    if (device->status != TSR_OK) return cu->Init != NULL;
+
+    int count = 0, result = cu->Init(0);
+    if (result == CUDA_SUCCESS) result = cu->DeviceGetCount(&count);
+    if (result == CUDA_SUCCESS && count == 0) result = CUDA_ERROR_NO_DEVICE;
+    if (result != CUDA_SUCCESS)
+        tsr_device_fail(device, TSR_ERR_UNSUPPORTED, "the NVIDIA driver reports \"%s\" (error %d)",
+                        tsr_cuda_describe_result(cu, result), result);
+    else if (ordinal < 0 || ordinal >= count)
+        tsr_device_fail(device, TSR_ERR_INPUT, "there is no CUDA device %d: the ids are 0 to %d",
+                        ordinal, count - 1);
+    else
+        tsr_cuda_check(device, cu->DeviceGet(&cu->id, ordinal), "find the device");
+    return result != CUDA_ERROR_NO_DEVICE && result != CUDA_ERROR_STUB_LIBRARY;
+}
+
+static int attribute(tsr_device *device, int which)
+{
+    const tsr_cuda *cu = device->state;
+    int value = 0;
+    tsr_cuda_check(device, cu->DeviceGetAttribute(&value, which, cu->id), "describe the device");
+    return value;
+}
+
+static void describe(tsr_device *device)
+{
+    const tsr_cuda *cu = device->state;
+    tsr_device_info *info = &device->info;
+    tsr_cuda_check(device, cu->DeviceGetName(info->name, sizeof info->name, cu->id),
+                   "name the device");
+    info->backend = TSR_BACKEND_CUDA;
+    info->runs_blocks = true;
+    info->has_graphs = true;
+    info->workers = TSR_GPU_WORKERS;
+    info->multiprocessors = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    info->max_block_threads = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    info->shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+    info->architecture = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                         attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    if (info->architecture < OLDEST_ARCHITECTURE)
+        tsr_device_fail(device, TSR_ERR_UNSUPPORTED,
+                        "%s has compute capability %d.%d, and the kernels need 7.0", info->name,
+                        info->architecture / 10, info->architecture % 10);
+}
+
+/* A driver runs the cubins of any NVRTC up to its own major version. */
+static void open_compiler(tsr_device *device)
+{
+    tsr_cuda *cu = device->state;
+    int version = 0;
+    if (!tsr_cuda_check(device, cu->DriverGetVersion(&version), "tell its version")) return;
+    const int major = version / 1000;
+    if (major < TSR_OLDEST_CUDA)
+        tsr_device_fail(device, TSR_ERR_UNSUPPORTED,
+                        "the NVIDIA driver is for CUDA %d: update it to one for CUDA %d or later",
+                        major, TSR_OLDEST_CUDA);
+    else
+        device->status = tsr_nvrtc_open(device->info.architecture, major, &device->pool,
+                                        &cu->compiler, &device->error);
+}
+
+static void create_streams(tsr_device *device)
+{
+    tsr_cuda *cu = device->state;
+    int low = 0, high = 0;
+    int result = cu->DevicePrimaryCtxRetain(&cu->context, cu->id);
+    if (result == CUDA_SUCCESS) device->driver = &tsr_cuda_driver;
+    if (result == CUDA_SUCCESS) result = cu->CtxSetCurrent(cu->context);
+    if (result == CUDA_SUCCESS) result = cu->CtxGetStreamPriorityRange(&low, &high);
+    for (int s = 0; s < TSR_STREAM_COUNT && result == CUDA_SUCCESS; s++) {
+        result = cu->StreamCreateWithPriority(&cu->streams[s], CU_STREAM_NON_BLOCKING,
+                                              s == TSR_STREAM_PAIRS ? low : high);
+        if (result == CUDA_SUCCESS)
+            result = cu->EventCreate(&cu->signals[s], CU_EVENT_DISABLE_TIMING);
+    }
+    tsr_cuda_check(device, result, "start");
+}
+
+bool tsr_open_cuda(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes)
+{
+    tsr_cuda *cu = device->state = tsr_device_new_record(device, sizeof *cu);
+    if (!cu || !pick_device(device, request->gpu_id)) return false;
+    if (device->status == TSR_OK) describe(device);
+    if (device->status == TSR_OK) open_compiler(device);
+    if (device->status == TSR_OK) create_streams(device);
+    if (device->status != TSR_OK) return true;
+    tsr_note(notes, TSR_INFO, "Back end cuda on device %d, %s, with %d multiprocessors.",
+             request->gpu_id, device->info.name, device->info.multiprocessors);
+    tsr_note(notes, TSR_INFO, "Kernel compiler: %s", tsr_nvrtc_identity(cu->compiler));
+    return true;
+}

@@ -1,0 +1,263 @@
+/* The OpenCL 1.2 driver. It keeps no disk cache, since OpenCL implementations have their own. */
+#include "device/opencl.h"
+
+#include <stdio.h>
+
+/* Staging memory is a mapped buffer that starts with its own handle, on a line of its own. */
+enum { STAGING_HEADER_BYTES = 128 };
+
+bool tsr_opencl_check(tsr_device *device, cl_int code, const char *action)
+{
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
+        tsr_device_fail(device, TSR_ERR_MEMORY, "OpenCL ran out of memory on %s, trying to %s",
+                        device->info.name, action);
+    else if (code != CL_SUCCESS)
+        tsr_device_fail(device, TSR_ERR_DEVICE, "OpenCL failed to %s on %s: error %d", action,
+                        device->info.name, code);
+    return code == CL_SUCCESS;
+}
+
+static void opencl_close(tsr_device *device)
+{
+    const tsr_opencl *cl = device->state;
+    for (int s = 0; s < TSR_STREAM_COUNT; s++)
+        if (cl->queues[s]) cl->ReleaseCommandQueue(cl->queues[s]);
+    if (cl->context) cl->ReleaseContext(cl->context);
+}
+
+static void release_staging(const tsr_opencl *cl, void *staging)
+{
+    void *mapped = (char *)staging - STAGING_HEADER_BYTES;
+    cl_mem buffer = *(cl_mem *)mapped;
+    cl->EnqueueUnmapMemObject(cl->queues[TSR_STREAM_MAIN], buffer, mapped, 0, NULL, NULL);
+    cl->Finish(cl->queues[TSR_STREAM_MAIN]);
+    cl->ReleaseMemObject(buffer);
+}
+
+/* An event's handle points to its latest marker, or to NULL before the first. */
+static void drop_marker(const tsr_opencl *cl, cl_event *marker)
+{
+    if (*marker) cl->ReleaseEvent(*marker);
+    *marker = NULL;
+}
+
+static void opencl_release(tsr_device *device, tsr_handle_kind kind, void *handle)
+{
+    const tsr_opencl *cl = device->state;
+    switch (kind) {
+    case TSR_HANDLE_ARRAY: cl->ReleaseMemObject(handle); break;
+    case TSR_HANDLE_STAGING: release_staging(cl, handle); break;
+    case TSR_HANDLE_PROGRAM: cl->ReleaseProgram(handle); break;
+    case TSR_HANDLE_KERNEL: cl->ReleaseKernel(handle); break;
+    case TSR_HANDLE_EVENT: drop_marker(cl, handle); break;
+    case TSR_HANDLE_GRAPH: break;
+    }
+}
+
+static void opencl_finish(tsr_device *device)
+{
+    const tsr_opencl *cl = device->state;
+    for (int s = 0; s < TSR_STREAM_COUNT; s++)
+        tsr_opencl_check(device, cl->Finish(cl->queues[s]), "finish its work");
+}
+
+/* Flushes too: only then may another queue, or the host, wait for the marker. */
+static void opencl_event_record(tsr_device *device, tsr_stream stream, void *event)
+{
+    const tsr_opencl *cl = device->state;
+    drop_marker(cl, event);
+    cl_int code = cl->EnqueueMarkerWithWaitList(cl->queues[stream], 0, NULL, event);
+    if (code == CL_SUCCESS) code = cl->Flush(cl->queues[stream]);
+    tsr_opencl_check(device, code, "record an event");
+}
+
+static void opencl_stream_wait(tsr_device *device, tsr_stream waiter, tsr_stream signaller)
+{
+    const tsr_opencl *cl = device->state;
+    cl_event marker = NULL;
+    opencl_event_record(device, signaller, (void *)&marker);
+    if (device->status == TSR_OK)
+        tsr_opencl_check(device,
+                         cl->EnqueueBarrierWithWaitList(cl->queues[waiter], 1, &marker, NULL),
+                         "order two queues");
+    drop_marker(cl, &marker);
+}
+
+static cl_int fill_with_zeros(const tsr_opencl *cl, tsr_stream stream, cl_mem buffer, size_t bytes)
+{
+    const cl_uint zero = 0;
+    return cl->EnqueueFillBuffer(cl->queues[stream], buffer, &zero, sizeof zero, 0, bytes, 0, NULL,
+                                 NULL);
+}
+
+static void *opencl_alloc(tsr_device *device, size_t bytes)
+{
+    const tsr_opencl *cl = device->state;
+    cl_mem buffer = cl->CreateBuffer(cl->context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
+    /* A buffer may get its memory, or fail to, only when it is first used. */
+    if (!buffer || fill_with_zeros(cl, TSR_STREAM_MAIN, buffer, sizeof(cl_uint)) == CL_SUCCESS)
+        return buffer;
+    cl->ReleaseMemObject(buffer);
+    return NULL;
+}
+
+static void *opencl_alloc_staging(tsr_device *device, size_t bytes)
+{
+    const tsr_opencl *cl = device->state;
+    if (__builtin_add_overflow(bytes, STAGING_HEADER_BYTES, &bytes)) return NULL;
+    cl_mem buffer = cl->CreateBuffer(cl->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, NULL);
+    if (!buffer) return NULL;
+    void *mapped = cl->EnqueueMapBuffer(cl->queues[TSR_STREAM_MAIN], buffer, CL_TRUE,
+                                        CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, NULL);
+    if (!mapped) {
+        cl->ReleaseMemObject(buffer);
+        return NULL;
+    }
+    *(cl_mem *)mapped = buffer;
+    return (char *)mapped + STAGING_HEADER_BYTES;
+}
+
+static void opencl_upload(tsr_device *device, void *array, const void *host, size_t bytes)
+{
+    const tsr_opencl *cl = device->state;
+    const cl_int code = cl->EnqueueWriteBuffer(cl->queues[TSR_STREAM_MAIN], array, CL_FALSE, 0,
+                                               bytes, host, 0, NULL, NULL);
+    tsr_opencl_check(device, code, "upload an array");
+}
+
+static void opencl_download(tsr_device *device, void *host, const void *array, size_t bytes)
+{
+    const tsr_opencl *cl = device->state;
+    const cl_int code = cl->EnqueueReadBuffer(cl->queues[TSR_STREAM_MAIN], (cl_mem)array, CL_FALSE,
+                                              0, bytes, host, 0, NULL, NULL);
+    tsr_opencl_check(device, code, "download an array");
+}
+
+static void opencl_zero(tsr_device *device, tsr_stream stream, void *array, size_t bytes)
+{
+    tsr_opencl_check(device, fill_with_zeros(device->state, stream, array, bytes), "zero an array");
+}
+
+static void report_build_log(tsr_device *device, const char *file, cl_program program, cl_int code)
+{
+    const tsr_opencl *cl = device->state;
+    size_t size = 0;
+    cl->GetProgramBuildInfo(program, cl->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = tsr_device_new_record(device, size + 1);
+    if (!log) return;
+    cl->GetProgramBuildInfo(program, cl->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    tsr_device_fail(device, TSR_ERR_DEVICE, "OpenCL cannot compile %s for %s (error %d): %s", file,
+                    device->info.name, code, log);
+}
+
+static void *opencl_compile(tsr_device *device, const char *file, const char *source)
+{
+    const tsr_opencl *cl = device->state;
+    /* Without -w, some compilers count their warnings on the terminal. */
+    char options[128];
+    const int length = snprintf(options, sizeof options, "-cl-std=CL1.2 -cl-denorms-are-zero -w");
+    if (device->info.architecture)
+        (void)snprintf(options + length, sizeof options - length, " -DTSR_NVIDIA_ARCH=%d",
+                       device->info.architecture);
+
+    cl_int code = CL_SUCCESS;
+    cl_program program = cl->CreateProgramWithSource(cl->context, 1, &source, NULL, &code);
+    if (!tsr_opencl_check(device, code, "take a kernel's source")) return NULL;
+    code = cl->BuildProgram(program, 1, &cl->id, options, NULL, NULL);
+    if (code == CL_SUCCESS) return program;
+    report_build_log(device, file, program, code);
+    cl->ReleaseProgram(program);
+    return NULL;
+}
+
+static void *opencl_find_kernel(tsr_device *device, void *program, const char *name)
+{
+    const tsr_opencl *cl = device->state;
+    cl_int code = CL_SUCCESS;
+    cl_kernel kernel = cl->CreateKernel(program, name, &code);
+    if (code != CL_INVALID_KERNEL_NAME) tsr_opencl_check(device, code, "load a kernel");
+    return kernel;
+}
+
+typedef struct argument_setter {
+    const tsr_opencl *cl;
+    cl_kernel kernel;
+    cl_uint next;
+    cl_int code;
+} argument_setter;
+
+static void set_argument(void *context, const void *value, size_t size)
+{
+    argument_setter *setter = context;
+    if (setter->code == CL_SUCCESS)
+        setter->code = setter->cl->SetKernelArg(setter->kernel, setter->next++, size, value);
+}
+
+static void opencl_launch(tsr_device *device, tsr_stream stream, const tsr_launch *launch)
+{
+    const tsr_opencl *cl = device->state;
+    const tsr_kernel_signature *signature = launch->kernel->signature;
+    argument_setter setter = {.cl = cl, .kernel = launch->kernel->handle};
+    signature->visit_args(launch->args, set_argument, &setter);
+    set_argument(&setter, &launch->count, sizeof launch->count);
+    if (setter.code != CL_SUCCESS) {
+        tsr_device_fail(device, TSR_ERR_DEVICE, "OpenCL refused argument %u of %s: error %d",
+                        setter.next, signature->name, setter.code);
+        return;
+    }
+    const size_t local = launch->threads, global = local * launch->blocks;
+    const cl_int code = cl->EnqueueNDRangeKernel(cl->queues[stream], setter.kernel, 1, NULL,
+                                                 &global, &local, 0, NULL, NULL);
+    if (code != CL_SUCCESS)
+        tsr_device_fail(device, TSR_ERR_DEVICE,
+                        "OpenCL failed to launch %s in %d blocks of %d threads on %s: error %d",
+                        signature->name, launch->blocks, launch->threads, device->info.name, code);
+}
+
+static void *opencl_event_create(tsr_device *device, bool timed)
+{
+    (void)timed; /* the queues time everything */
+    return tsr_device_new_record(device, sizeof(cl_event));
+}
+
+static void opencl_event_wait(tsr_device *device, void *event)
+{
+    const tsr_opencl *cl = device->state;
+    const cl_event *marker = event;
+    if (*marker) tsr_opencl_check(device, cl->WaitForEvents(1, marker), "finish its work");
+}
+
+static tsr_i64 nanoseconds_at(tsr_device *device, const cl_event *marker)
+{
+    const tsr_opencl *cl = device->state;
+    cl_ulong time = 0;
+    const cl_int code =
+        cl->GetEventProfilingInfo(*marker, CL_PROFILING_COMMAND_END, sizeof time, &time, NULL);
+    tsr_opencl_check(device, code, "time an event");
+    return (tsr_i64)time;
+}
+
+static double opencl_event_seconds(tsr_device *device, const void *from, const void *to)
+{
+    const tsr_i64 nanoseconds = nanoseconds_at(device, to) - nanoseconds_at(device, from);
+    return device->status == TSR_OK ? 1e-9 * (double)nanoseconds : 0;
+}
+
+const tsr_driver tsr_opencl_driver = {
+    .close = opencl_close,
+    .release = opencl_release,
+    .finish = opencl_finish,
+    .stream_wait = opencl_stream_wait,
+    .alloc = opencl_alloc,
+    .alloc_staging = opencl_alloc_staging,
+    .upload = opencl_upload,
+    .download = opencl_download,
+    .zero = opencl_zero,
+    .compile = opencl_compile,
+    .find_kernel = opencl_find_kernel,
+    .launch = opencl_launch,
+    .event_create = opencl_event_create,
+    .event_record = opencl_event_record,
+    .event_wait = opencl_event_wait,
+    .event_seconds = opencl_event_seconds,
+};
