@@ -1,0 +1,179 @@
+#include "io/cpt.h"
+
+#include "io/cpt_layout.h"
+#include "io/log.h"
+#include "io/xdr.h"
+
+static void start_entry(tsr_file *file, int count, int type)
+{
+    tsr_put_i32(file, count);
+    tsr_put_i32(file, type);
+}
+
+static void put_count(tsr_file *file, int count)
+{
+    start_entry(file, 1, CPT_I32);
+    tsr_put_i32(file, count);
+}
+
+static void put_doubles(tsr_file *file, const double *values, int count)
+{
+    start_entry(file, count, CPT_F64);
+    for (int i = 0; i < count; i++) tsr_put_f64(file, values[i]);
+}
+
+static void put_vectors(tsr_file *file, const tsr_vec3 *vectors, int count)
+{
+    start_entry(file, 3 * count, CPT_F32);
+    tsr_put_vectors(file, vectors, count);
+}
+
+static void put_matrix(tsr_file *file, const float matrix[3][3])
+{
+    start_entry(file, 9, CPT_F32);
+    for (int k = 0; k < 9; k++) tsr_put_f32(file, matrix[k / 3][k % 3]);
+}
+
+static bool has_kinetic(const tsr_state *state)
+{
+    return state->has_kinetic && state->baths;
+}
+
+static int sum_flags(const tsr_energy_sums *sums)
+{
+    if (sums->total_samples == 0) return 0;
+    return sums->recent_samples > 0 ? CPT_ALL_SUMS : CPT_ALL_SUMS & ~CPT_RECENT;
+}
+
+static void put_header(tsr_file *file, const tsr_model *model, const tsr_checkpoint *checkpoint)
+{
+    tsr_put_i32(file, CPT_MAGIC);
+    tsr_put_string(file, "tessera " TSR_VERSION);
+    for (int unused = 0; unused < 3; unused++) tsr_put_string(file, "");
+    tsr_put_string(file, "tessera");
+    tsr_put_string(file, tsr_date_now().text);
+    tsr_put_i32(file, CPT_VERSION);
+    tsr_put_i32(file, 0);     /* single precision */
+    tsr_put_string(file, ""); /* the host */
+    tsr_put_i32(file, model->topology.atom_count);
+    tsr_put_i32(file, model->topology.thermostat_groups.count);
+    /* No Nose-Hoover chains on atoms or box, and no expanded ensemble. */
+    for (int absent = 0; absent < 3; absent++) tsr_put_i32(file, 0);
+    tsr_put_i32(file, CPT_LEAP_FROG);
+    tsr_put_i32(file, checkpoint->part);
+    tsr_put_i64(file, checkpoint->state.step);
+    tsr_put_f64(file, checkpoint->time);
+    /* One rank, in a grid of 1 x 1 x 1, and none for the mesh alone. */
+    for (int i = 0; i < 5; i++) tsr_put_i32(file, i < 4);
+    tsr_put_i32(file, tsr_cpt_state_flags(&model->settings));
+    tsr_put_i32(file, has_kinetic(&checkpoint->state) ? CPT_KINETIC : 0);
+    tsr_put_i32(file, sum_flags(&checkpoint->sums));
+    /* No expanded ensemble, essential dynamics, swapping, AWH, pulling or modular simulator. */
+    for (int absent = 0; absent < 6; absent++) tsr_put_i32(file, 0);
+}
+
+static void put_state(tsr_file *file, const tsr_model *model, const tsr_checkpoint *checkpoint)
+{
+    const tsr_state *state = &checkpoint->state;
+    const int flags = tsr_cpt_state_flags(&model->settings);
+    const int groups = model->topology.thermostat_groups.count;
+    put_vectors(file, state->box, 3);
+    if (flags & CPT_BOX_SHAPE) put_matrix(file, checkpoint->box_shape);
+    if (flags & CPT_BOX_VELOCITY) put_matrix(file, state->box_velocity);
+    if (flags & CPT_PREVIOUS_PRESSURE) put_matrix(file, state->previous_pressure);
+    if (flags & CPT_THERMOSTAT_WORK) {
+        start_entry(file, groups, CPT_F64);
+        for (int g = 0; g < groups; g++) tsr_put_f64(file, state->baths ? state->baths[g].work : 0);
+    }
+    put_vectors(file, state->x, model->topology.atom_count);
+    put_vectors(file, state->v, model->topology.atom_count);
+    if (flags & CPT_BAROSTAT_WORK) put_doubles(file, &state->barostat_work, 1);
+}
+
+static void put_kinetic_tensors(tsr_file *file, const tsr_bath_state *baths, int groups)
+{
+    tsr_put_i32(file, groups);
+    start_entry(file, 9 * groups, CPT_F32);
+    for (int g = 0; g < groups; g++)
+        for (int k = 0; k < 9; k++) tsr_put_f32(file, (float)baths[g].kinetic[k / 3][k % 3]);
+}
+
+static void put_kinetic(tsr_file *file, const tsr_bath_state *baths, int groups)
+{
+    put_count(file, groups);
+    put_kinetic_tensors(file, baths, groups);
+    for (int absent = 0; absent < 2; absent++) { /* dK/dlambda, cosine momentum */
+        start_entry(file, 1, CPT_F32);
+        tsr_put_f32(file, 0.0f);
+    }
+    put_kinetic_tensors(file, baths, groups); /* leap-frog does not use the full-step ones */
+    for (int set = 0; set < CPT_KINETIC_SCALE_SETS; set++) {
+        start_entry(file, groups, CPT_F64);
+        for (int g = 0; g < groups; g++) tsr_put_f64(file, 1.0);
+    }
+}
+
+static void put_sums(tsr_file *file, const tsr_energy_sums *sums)
+{
+    const int flags = sum_flags(sums);
+    if (!flags) return;
+    put_count(file, sums->count);
+    if (flags & CPT_RECENT) {
+        put_doubles(file, sums->recent_scatter, sums->count);
+        put_doubles(file, sums->recent_sum, sums->count);
+        tsr_put_i64(file, sums->recent_samples);
+    }
+    put_doubles(file, sums->total_sum, sums->count);
+    tsr_put_i64(file, sums->total_samples);
+    tsr_put_i64(file, sums->recent_steps);
+    tsr_put_i64(file, sums->total_steps);
+}
+
+static void put_file_marks(tsr_file *file, const tsr_checkpoint *checkpoint)
+{
+    tsr_put_i32(file, checkpoint->file_count);
+    for (int i = 0; i < checkpoint->file_count; i++) {
+        const tsr_file_mark *mark = &checkpoint->files[i];
+        tsr_put_string(file, mark->path);
+        tsr_put_i64(file, mark->length);
+        tsr_put_i32(file, mark->hashed);
+        for (int k = 0; k < TSR_MD5_BYTES; k++) tsr_put_i32(file, mark->digest[k]);
+    }
+}
+
+static void start_member(tsr_file *file, const char *key, char tag)
+{
+    tsr_put_sized_string(file, key);
+    tsr_put_i32(file, tag);
+}
+
+static void put_module_tree(tsr_file *file, const tsr_state *state, int groups)
+{
+    tsr_put_i32(file, 1);
+    start_member(file, "tessera", 'O');
+    tsr_put_i32(file, has_kinetic(state) ? 3 : 2);
+    start_member(file, "format", 'i');
+    tsr_put_i32(file, CPT_OWN_FORMAT);
+    start_member(file, "version", 's');
+    tsr_put_sized_string(file, TSR_VERSION);
+    if (!has_kinetic(state)) return;
+    start_member(file, "kinetic", 'A');
+    tsr_put_i32(file, 9 * groups);
+    for (int i = 0; i < 9 * groups; i++) {
+        tsr_put_i32(file, 'd');
+        tsr_put_f64(file, state->baths[i / 9].kinetic[i / 3 % 3][i % 3]);
+    }
+}
+
+void tsr_cpt_write(tsr_file *file, const tsr_model *model, const tsr_checkpoint *checkpoint)
+{
+    const int groups = model->topology.thermostat_groups.count;
+    put_header(file, model, checkpoint);
+    put_state(file, model, checkpoint);
+    if (has_kinetic(&checkpoint->state)) put_kinetic(file, checkpoint->state.baths, groups);
+    put_sums(file, &checkpoint->sums);
+    put_file_marks(file, checkpoint);
+    put_module_tree(file, &checkpoint->state, groups);
+    tsr_put_i32(file, 0); /* the modular simulator's tree */
+    tsr_put_i32(file, CPT_END_MAGIC);
+}

@@ -1,0 +1,41 @@
+#include "io/edr.h"
+
+#include "io/xdr.h"
+
+enum { NAMES_MAGIC = -55555, FRAME_MAGIC = -7777777, EDR_VERSION = 5 };
+
+void tsr_edr_write_names(tsr_file *file, const tsr_energy_table *table)
+{
+    tsr_put_i32(file, NAMES_MAGIC);
+    tsr_put_i32(file, EDR_VERSION);
+    tsr_put_i32(file, table->count);
+    for (int i = 0; i < table->count; i++) {
+        tsr_put_string(file, table->names[i]);
+        tsr_put_string(file, table->units[i]);
+    }
+}
+
+void tsr_edr_write_frame(tsr_file *file, const tsr_energy_table *table, const tsr_energy_sums *sums,
+                         int64_t step, double time, double dt)
+{
+    const bool with_sums = sums->recent_samples > 1;
+    tsr_put_f32(file, -2e10f); /* where the oldest version had the time */
+    tsr_put_i32(file, FRAME_MAGIC);
+    tsr_put_i32(file, EDR_VERSION);
+    tsr_put_f64(file, time);
+    tsr_put_i64(file, step);
+    tsr_put_i32(file, with_sums ? (int32_t)sums->recent_samples : 0);
+    tsr_put_i64(file, sums->recent_steps);
+    tsr_put_f64(file, dt);
+    tsr_put_i32(file, table->count);
+    tsr_put_i32(file, 0);                                     /* reserved */
+    tsr_put_i32(file, 0);                                     /* blocks */
+    tsr_put_i32(file, table->count * 4 * (int)sizeof(float)); /* tells readers the precision */
+    tsr_put_i64(file, 0);                                     /* reserved */
+    for (int i = 0; i < table->count; i++) {
+        tsr_put_f32(file, table->values[i]);
+        if (!with_sums) continue;
+        tsr_put_f32(file, (float)sums->recent_scatter[i]);
+        tsr_put_f32(file, (float)sums->recent_sum[i]);
+    }
+}

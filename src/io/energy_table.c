@@ -1,0 +1,213 @@
+#include "io/energy_table.h"
+
+#include "physics/constants.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_FIXED_ROWS = TSR_TERM_COUNT + 40, ROWS_PER_BATH = 2 };
+enum { NO_LIST = TSR_INTERACTION_COUNT };
+
+static const char energy_unit[] = "kJ/mol";
+
+/* A term with a list is reported if that list has entries. */
+static const struct {
+    const char *name;
+    int list;
+} term_rows[TSR_TERM_COUNT] = {
+    [TSR_TERM_BOND] = {"Bond", TSR_BONDS},
+    [TSR_TERM_HARMONIC] = {"Harmonic Pot.", TSR_HARMONIC_POTENTIALS},
+    [TSR_TERM_ANGLE] = {"Angle", TSR_ANGLES},
+    [TSR_TERM_RESTRICTED_ANGLE] = {"Restr. Angles", TSR_RESTRICTED_ANGLES},
+    [TSR_TERM_UREY_BRADLEY] = {"U-B", TSR_UREY_BRADLEYS},
+    [TSR_TERM_PROPER_DIHEDRAL] = {"Proper Dih.", TSR_PROPER_DIHEDRALS},
+    [TSR_TERM_RYCKAERT_BELLEMANS] = {"Ryckaert-Bell.", TSR_RYCKAERT_BELLEMANS},
+    [TSR_TERM_FOURIER_DIHEDRAL] = {"Fourier Dih.", TSR_FOURIER_DIHEDRALS},
+    [TSR_TERM_IMPROPER_DIHEDRAL] = {"Improper Dih.", TSR_IMPROPER_DIHEDRALS},
+    [TSR_TERM_PERIODIC_IMPROPER] = {"Per. Imp. Dih.", TSR_PERIODIC_IMPROPERS},
+    [TSR_TERM_CMAP] = {"CMAP Dih.", TSR_CMAPS},
+    [TSR_TERM_LJ_14] = {"LJ-14", TSR_PAIRS},
+    [TSR_TERM_COULOMB_14] = {"Coulomb-14", TSR_PAIRS},
+    [TSR_TERM_LJ] = {"LJ (SR)", NO_LIST},
+    [TSR_TERM_DISPERSION_CORRECTION] = {"Disper. corr.", NO_LIST},
+    [TSR_TERM_COULOMB] = {"Coulomb (SR)", NO_LIST},
+    [TSR_TERM_COULOMB_MESH] = {"Coul. recip.", NO_LIST},
+    [TSR_TERM_POSITION_RESTRAINT] = {"Position Rest.", TSR_POSITION_RESTRAINTS},
+};
+
+/* One walk over the rows serves to name them and to fill them, so the two cannot disagree. */
+typedef struct walk {
+    tsr_energy_table *table;
+    const tsr_settings *settings;
+    const tsr_energies *energies;
+    tsr_pool *naming; /* NULL once the rows have their names */
+    int row;
+} walk;
+
+static void add_row(walk *w, const char *prefix, const char *name, const char *unit, double value)
+{
+    if (w->naming) {
+        const size_t size = strlen(prefix) + strlen(name) + 1;
+        char *full_name = TSR_NEW(w->naming, char, size);
+        if (full_name) (void)snprintf(full_name, size, "%s%s", prefix, name);
+        w->table->names[w->row] = full_name;
+        w->table->units[w->row] = unit;
+    }
+    w->table->values[w->row++] = (float)value;
+}
+
+static void add(walk *w, const char *name, const char *unit, double value)
+{
+    add_row(w, "", name, unit, value);
+}
+
+static void start_part(walk *w, tsr_energy_part part)
+{
+    w->table->part_start[part] = w->row;
+}
+
+static bool has_term(const tsr_model *model, int term)
+{
+    if (term_rows[term].list != NO_LIST)
+        return model->topology.lists[term_rows[term].list].count > 0;
+    if (term == TSR_TERM_DISPERSION_CORRECTION) return model->settings.dispersion.energy;
+    if (term == TSR_TERM_COULOMB_MESH)
+        return model->settings.potential.coulomb == TSR_COULOMB_EWALD;
+    return true;
+}
+
+static void add_energies(walk *w)
+{
+    const tsr_model *model = w->table->model;
+    const tsr_settings *s = w->settings;
+    const tsr_energies *e = w->energies;
+    start_part(w, TSR_PART_ENERGIES);
+    for (int term = 0; term < TSR_TERM_COUNT; term++)
+        if (has_term(model, term)) add(w, term_rows[term].name, energy_unit, e->terms[term]);
+    add(w, "Potential", energy_unit, e->potential);
+    if (s->method != TSR_STEEPEST_DESCENT) {
+        add(w, "Kinetic En.", energy_unit, e->kinetic);
+        add(w, "Total Energy", energy_unit, e->potential + e->kinetic);
+        if (s->thermostat.kind != TSR_NO_THERMOSTAT || s->barostat.kind != TSR_NO_BAROSTAT)
+            add(w, "Conserved En.", energy_unit, e->conserved);
+        add(w, "Temperature", "K", e->temperature);
+    }
+    if (s->dispersion.energy) add(w, "Pres. DC", "bar", e->dispersion_pressure);
+    add(w, "Pressure", "bar", (e->pressure[0][0] + e->pressure[1][1] + e->pressure[2][2]) / 3);
+
+    start_part(w, TSR_PART_UNAVERAGED);
+    if (s->lincs && model->topology.lists[TSR_CONSTRAINTS].count > 0)
+        add(w, "Constr. rmsd", "", e->constraint_rmsd);
+}
+
+static void add_box(walk *w, const tsr_vec3 box[3])
+{
+    const tsr_barostat_settings *barostat = &w->settings->barostat;
+    start_part(w, TSR_PART_BOX);
+    if (barostat->kind == TSR_NO_BAROSTAT) return;
+    const double volume = (double)box[0].x * box[1].y * box[2].z;
+    const double *reference = barostat->pressure;
+    const double pv =
+        volume * (reference[0] + reference[1] + reference[2]) / 3 / TSR_BAR_PER_ENERGY_DENSITY;
+    add(w, "Box-X", "nm", box[0].x);
+    add(w, "Box-Y", "nm", box[1].y);
+    add(w, "Box-Z", "nm", box[2].z);
+    add(w, "Volume", "nm^3", volume);
+    add(w, "Density", "kg/m^3", TSR_KG_M3_PER_U_NM3 * w->table->mass / volume);
+    add(w, "pV", energy_unit, pv);
+    add(w, "Enthalpy", energy_unit, w->energies->potential + w->energies->kinetic + pv);
+}
+
+static void add_tensors(walk *w, const tsr_vec3 box[3])
+{
+    static const char *const axes[9] = {"XX", "XY", "XZ", "YX", "YY", "YZ", "ZX", "ZY", "ZZ"};
+    const tsr_energies *e = w->energies;
+    start_part(w, TSR_PART_VIRIAL);
+    for (int k = 0; k < 9; k++) add_row(w, "Vir-", axes[k], energy_unit, e->virial[k / 3][k % 3]);
+    start_part(w, TSR_PART_PRESSURE);
+    for (int k = 0; k < 9; k++) add_row(w, "Pres-", axes[k], "bar", e->pressure[k / 3][k % 3]);
+
+    start_part(w, TSR_PART_SURFACE);
+    const double lateral = (e->pressure[0][0] + e->pressure[1][1]) / 2;
+    add(w, "#Surf*SurfTen", "bar nm", box[2].z * (e->pressure[2][2] - lateral));
+    if (w->settings->barostat.kind != TSR_PARRINELLO_RAHMAN) return;
+    for (size_t d = 0; d < 3; d++) add_row(w, "Box-Vel-", axes[4 * d], "nm/ps", e->box_velocity[d]);
+}
+
+static void add_baths(walk *w)
+{
+    const tsr_partition *groups = &w->table->model->topology.thermostat_groups;
+    const tsr_bath_report *baths = w->energies->baths;
+    start_part(w, TSR_PART_TEMPERATURES);
+    for (int g = 0; g < groups->count; g++)
+        add_row(w, "T-", groups->names[g], "K", baths ? baths[g].temperature : 0);
+    start_part(w, TSR_PART_BATH_SCALES);
+    if (w->settings->thermostat.kind != TSR_V_RESCALE) return;
+    for (int g = 0; g < groups->count; g++)
+        add_row(w, "Lamb-", groups->names[g], "", baths ? baths[g].scale : 1);
+}
+
+static void walk_rows(tsr_energy_table *table, const tsr_energies *energies, const tsr_vec3 box[3],
+                      tsr_pool *naming)
+{
+    walk w = {table, &table->model->settings, energies, naming, 0};
+    add_energies(&w);
+    add_box(&w, box);
+    add_tensors(&w, box);
+    add_baths(&w);
+    start_part(&w, TSR_PART_COUNT);
+    table->count = w.row;
+}
+
+tsr_status tsr_energy_table_init(tsr_energy_table *table, const tsr_model *model, tsr_pool *pool,
+                                 tsr_error *err)
+{
+    const tsr_topology *topology = &model->topology;
+    const int capacity = MAX_FIXED_ROWS + ROWS_PER_BATH * topology->thermostat_groups.count;
+    *table = (tsr_energy_table){.model = model};
+    table->names = TSR_NEW(pool, const char *, capacity);
+    table->units = TSR_NEW(pool, const char *, capacity);
+    table->values = TSR_NEW(pool, float, capacity);
+    TSR_TRY(tsr_pool_status(pool, err));
+    for (int i = 0; i < topology->atom_count; i++) table->mass += topology->mass[i];
+    walk_rows(table, &(tsr_energies){0}, model->start.box, pool);
+    return tsr_pool_status(pool, err);
+}
+
+void tsr_energy_table_fill(tsr_energy_table *table, const tsr_energies *energies,
+                           const tsr_vec3 box[3])
+{
+    walk_rows(table, energies, box, NULL);
+}
+
+tsr_energy_sums tsr_energy_sums_new(int count, tsr_pool *pool)
+{
+    tsr_energy_sums sums = {.count = count};
+    sums.recent_sum = TSR_NEW(pool, double, count);
+    sums.recent_scatter = TSR_NEW(pool, double, count);
+    sums.total_sum = TSR_NEW(pool, double, count);
+    return sums;
+}
+
+/* The scatter is updated as in Youngs and Cramer, Technometrics 13, 657 (1971). */
+void tsr_energy_sums_add(tsr_energy_sums *sums, const tsr_energy_table *table)
+{
+    const int *unaveraged = &table->part_start[TSR_PART_UNAVERAGED];
+    const double earlier = (double)sums->recent_samples;
+    for (int i = 0; i < sums->count; i++) {
+        if (i >= unaveraged[0] && i < unaveraged[1]) continue;
+        const double value = table->values[i];
+        const double excess = sums->recent_sum[i] - earlier * value;
+        if (earlier > 0) sums->recent_scatter[i] += excess * excess / (earlier * (earlier + 1));
+        sums->recent_sum[i] += value;
+        sums->total_sum[i] += value;
+    }
+    sums->recent_samples++;
+    sums->total_samples++;
+}
+
+void tsr_energy_sums_start_frame(tsr_energy_sums *sums)
+{
+    sums->recent_steps = sums->recent_samples = 0;
+    for (int i = 0; i < sums->count; i++) sums->recent_sum[i] = sums->recent_scatter[i] = 0;
+}

@@ -1,0 +1,240 @@
+/* Positions become integers, and go into a bit stream in groups. A group is an anchor, given in
+ * full, and up to eight followers, each given by its small difference from the one before. What
+ * counts as small, the size class, adapts as the stream goes on. */
+#include "io/xtc.h"
+
+#include "io/xdr.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    XTC_MAGIC = 1995,
+    MAX_UNCOMPRESSED_ATOMS = 9,
+    MAX_FOLLOWERS = 8,
+    FIRST_CLASS = 9,
+    LAST_CLASS = 72,
+    CLASS_SPAN = 8,         /* how far the class may rise within a frame */
+    MAX_FIELD_BITS = 56,    /* that put_bits takes at once */
+    MAX_BYTES_PER_ATOM = 13 /* an anchor of 3 x 31 bits, and 6 bits of flags */
+};
+
+/* Three values below class_range[k] fit in k bits. The format fixes these, oddities included. */
+static const int32_t class_range[LAST_CLASS + 1] = {
+    0,        0,        0,       0,       0,       0,       0,       0,       0,       8,
+    10,       12,       16,      20,      25,      32,      40,      50,      64,      80,
+    101,      128,      161,     203,     256,     322,     406,     512,     645,     812,
+    1024,     1290,     1625,    2048,    2580,    3250,    4096,    5060,    6501,    8192,
+    10321,    13003,    16384,   20642,   26007,   32768,   41285,   52015,   65536,   82570,
+    104031,   131072,   165140,  208063,  262144,  330280,  416127,  524287,  660561,  832255,
+    1048576,  1321122,  1664510, 2097152, 2642245, 3329021, 4194304, 5284491, 6658042, 8388607,
+    10568983, 13316085, 16777216};
+
+typedef unsigned __int128 wide_uint;
+
+typedef struct point {
+    int32_t q[3];
+} point;
+
+typedef struct bit_stream {
+    tsr_u8 *next;
+    uint64_t pending; /* its low pending_bits belong in *next */
+    int pending_bits;
+} bit_stream;
+
+typedef struct encoder {
+    bit_stream bits;
+    point low, high;
+    uint32_t range[3];
+    int anchor_bits; /* 0 if the ranges are too large for one packed number */
+    int size_class, least_class, greatest_class;
+    int followers; /* of the previous group; -1 before the first */
+    point last;    /* the atom last put in the stream */
+} encoder;
+
+size_t tsr_xtc_scratch_size(int atom_count)
+{
+    return (size_t)atom_count * (sizeof(point) + MAX_BYTES_PER_ATOM) + sizeof(uint64_t);
+}
+
+/* Stores eight bytes every time, to need no branch. */
+static inline void put_bits(bit_stream *s, uint64_t value, int count)
+{
+    s->pending = s->pending << count | value;
+    s->pending_bits += count;
+    const uint64_t word = htobe64(s->pending << (64 - s->pending_bits));
+    memcpy(s->next, &word, sizeof word);
+    s->next += s->pending_bits >> 3;
+    s->pending_bits &= 7;
+}
+
+/* Three digits as one number of `count` bits, lowest byte first. */
+static inline void put_packed(bit_stream *s, const uint32_t digit[3], const uint32_t range[3],
+                              int count)
+{
+    const uint64_t upper = (uint64_t)digit[0] * range[1] + digit[1];
+    uint64_t number = upper * range[2] + digit[2];
+    if (count > MAX_FIELD_BITS) {
+        put_bits(s, __builtin_bswap32((uint32_t)number), 32);
+        number = (uint64_t)(((wide_uint)upper * range[2] + digit[2]) >> 32);
+        count -= 32;
+    }
+    const int whole = (count - 1) & ~7; /* the bits in full bytes; at least 8 unless count <= 8 */
+    const uint64_t reversed = __builtin_bswap64(number) >> 1 >> (63 - whole);
+    put_bits(s, reversed << (count - whole) | number >> whole, count);
+}
+
+static int bit_length(wide_uint n)
+{
+    int length = 0;
+    for (; n; n >>= 1) length++;
+    return length;
+}
+
+static inline bool is_near(point a, point b, int32_t reach)
+{
+    return (abs(a.q[0] - b.q[0]) < reach) & (abs(a.q[1] - b.q[1]) < reach) &
+           (abs(a.q[2] - b.q[2]) < reach);
+}
+
+/* The squares wrap at 32 bits, as GROMACS's do. That can cost space, but never accuracy. */
+static inline bool is_within(point a, point b, int32_t radius)
+{
+    uint32_t sum = 0;
+    for (int d = 0; d < 3; d++) sum += (uint32_t)(a.q[d] - b.q[d]) * (uint32_t)(a.q[d] - b.q[d]);
+    return (int32_t)sum < (int32_t)((uint32_t)radius * (uint32_t)radius);
+}
+
+static inline void put_anchor(encoder *e, point anchor)
+{
+    uint32_t digit[3];
+    for (int d = 0; d < 3; d++) digit[d] = (uint32_t)(anchor.q[d] - e->low.q[d]);
+    if (e->anchor_bits) {
+        put_packed(&e->bits, digit, e->range, e->anchor_bits);
+    } else {
+        for (int d = 0; d < 3; d++) put_bits(&e->bits, digit[d], bit_length(e->range[d]));
+    }
+    e->last = anchor;
+}
+
+static inline void put_follower(encoder *e, point follower)
+{
+    const int32_t range = class_range[e->size_class];
+    uint32_t digit[3];
+    for (int d = 0; d < 3; d++) digit[d] = (uint32_t)(follower.q[d] - e->last.q[d] + range / 2);
+    put_packed(&e->bits, digit, (const uint32_t[]){range, range, range}, e->size_class);
+    e->last = follower;
+}
+
+/* Puts the group that starts at p[0], of at most `left` atoms, and returns its size. With
+ * followers the anchor is p[1], since in water both hydrogens are nearest to p[0], the oxygen. */
+static inline int put_group(encoder *e, const point *p, int left)
+{
+    const int k = e->size_class;
+    const int32_t reach = class_range[k] / 2, smaller_reach = class_range[k - 1] / 2;
+    const bool may_grow = k < e->greatest_class && e->followers >= 0 &&
+                          is_near(p[0], e->last, class_range[e->greatest_class] / 2);
+
+    point chain[1 + MAX_FOLLOWERS];
+    chain[0] = p[left > 1 && is_near(p[0], p[1], reach)];
+    int followers = 0;
+    bool may_shrink = k > e->least_class;
+    for (; followers < MAX_FOLLOWERS && followers + 1 < left; followers++) {
+        const point next = p[followers ? followers + 1 : 0];
+        if (!is_near(next, followers ? chain[followers] : p[1], reach)) break;
+        may_shrink &= is_within(next, chain[followers], smaller_reach);
+        chain[followers + 1] = next;
+    }
+    const int change = may_grow ? 1 : -(may_shrink && followers > 0);
+
+    put_anchor(e, chain[0]);
+    if (followers != e->followers || change != 0) {
+        put_bits(&e->bits, 1U << 5 | (unsigned)(3 * followers + change + 1), 6);
+    } else {
+        put_bits(&e->bits, 0, 1);
+    }
+    for (int i = 1; i <= followers; i++) put_follower(e, chain[i]);
+    e->followers = followers;
+    e->size_class += change;
+    return followers + 1;
+}
+
+/* False if a value is not finite, or so large that a difference of two might overflow. */
+static bool quantise(const tsr_vec3 *x, int count, float precision, point *points)
+{
+    const float limit = 0x1p30f;
+    for (int i = 0; i < count; i++) {
+        const float scaled[3] = {x[i].x * precision, x[i].y * precision, x[i].z * precision};
+        for (int d = 0; d < 3; d++) {
+            if (!(fabsf(scaled[d]) < limit)) return false;
+            points[i].q[d] = (int32_t)(scaled[d] + copysignf(0.5f, scaled[d]));
+        }
+    }
+    return true;
+}
+
+static encoder plan_stream(const point *points, int count, tsr_u8 *stream)
+{
+    point low = points[0], high = points[0];
+    int64_t closest = INT64_MAX;
+    for (int i = 1; i < count; i++) {
+        int64_t distance = 0;
+        TSR_UNROLL
+        for (int d = 0; d < 3; d++) {
+            const int32_t q = points[i].q[d];
+            low.q[d] = q < low.q[d] ? q : low.q[d];
+            high.q[d] = q > high.q[d] ? q : high.q[d];
+            distance += abs(q - points[i - 1].q[d]);
+        }
+        closest = distance < closest ? distance : closest;
+    }
+
+    encoder e = {.bits.next = stream, .low = low, .high = high, .followers = -1};
+    for (int d = 0; d < 3; d++) e.range[d] = (uint32_t)(high.q[d] - low.q[d]) + 1;
+    if ((e.range[0] | e.range[1] | e.range[2]) < 1U << 24)
+        e.anchor_bits = bit_length((wide_uint)e.range[0] * e.range[1] * e.range[2]);
+
+    e.size_class = FIRST_CLASS;
+    while (e.size_class < LAST_CLASS && class_range[e.size_class] < closest) e.size_class++;
+    e.least_class = e.size_class < LAST_CLASS - CLASS_SPAN ? e.size_class : LAST_CLASS - CLASS_SPAN;
+    e.greatest_class = e.least_class + CLASS_SPAN;
+    return e;
+}
+
+static void put_compressed(tsr_file *file, const point *points, int count, tsr_u8 *stream)
+{
+    encoder e = plan_stream(points, count, stream);
+    for (int d = 0; d < 3; d++) tsr_put_i32(file, e.low.q[d]);
+    for (int d = 0; d < 3; d++) tsr_put_i32(file, e.high.q[d]);
+    tsr_put_i32(file, e.size_class);
+    for (int done = 0; done < count;) done += put_group(&e, points + done, count - done);
+    tsr_put_bytes(file, stream, (size_t)(e.bits.next - stream) + (e.bits.pending_bits > 0));
+}
+
+tsr_status tsr_xtc_write(tsr_file *file, const tsr_frame *frame, float precision, void *scratch,
+                         tsr_error *err)
+{
+    const int count = frame->atom_count;
+    const bool compressed = count > MAX_UNCOMPRESSED_ATOMS;
+    point *points = scratch;
+    if (compressed && !quantise(frame->x, count, precision, points))
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "cannot write step %lld to %s: a position is too large for "
+                        "compressed-x-precision = %g; lower that, unless the run has blown up",
+                        (long long)frame->step, file->path, precision);
+
+    tsr_put_i32(file, XTC_MAGIC);
+    tsr_put_i32(file, count);
+    tsr_put_i32(file, (int32_t)frame->step);
+    tsr_put_f32(file, (float)frame->time);
+    tsr_put_vectors(file, frame->box, 3);
+    tsr_put_i32(file, count);
+    if (compressed) {
+        tsr_put_f32(file, precision);
+        put_compressed(file, points, count, (tsr_u8 *)(points + count));
+    } else {
+        tsr_put_vectors(file, frame->x, count);
+    }
+    return TSR_OK;
+}
