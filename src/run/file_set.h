@@ -1,0 +1,60 @@
+/* The output files of one run: which there are, and whether each is new or continued. */
+#ifndef TSR_RUN_FILE_SET_H
+#define TSR_RUN_FILE_SET_H
+
+#include "io/cpt.h"
+
+typedef enum tsr_file_kind {
+    TSR_FILE_LOG,
+    TSR_FILE_XTC,
+    TSR_FILE_TRR,
+    TSR_FILE_EDR,
+    TSR_STREAMED_FILES, /* those above grow as the run goes on; those below are written whole */
+    TSR_FILE_GRO = TSR_STREAMED_FILES,
+    TSR_FILE_CPT,
+    TSR_FILE_KINDS
+} tsr_file_kind;
+
+typedef enum tsr_appending {
+    TSR_APPEND_IF_POSSIBLE,
+    TSR_APPEND_ALWAYS,
+    TSR_APPEND_NEVER /* names get .partNNNN */
+} tsr_appending;
+
+typedef struct tsr_file_request {
+    const char *paths[TSR_FILE_KINDS]; /* borrowed. NULL for a .gro or .cpt that is not wanted */
+    const char *inputs[2]; /* that no output may replace: the .tpr, and a .cpt or NULL */
+    tsr_appending appending;
+    int max_backups; /* of one file; 0 overwrites */
+} tsr_file_request;
+
+/* All zero is a closed set. */
+typedef struct tsr_file_set {
+    tsr_pool pool;
+    const char *paths[TSR_FILE_KINDS]; /* NULL for what this run does not write */
+    int max_backups;
+    int part;
+    tsr_file files[TSR_STREAMED_FILES];
+    bool continued[TSR_STREAMED_FILES];
+    int64_t kept_length[TSR_STREAMED_FILES];
+    tsr_u8 *hash_buffer;
+} tsr_file_set;
+
+/* Makes every check, and changes nothing on disk. A log that is to be continued stays locked.
+ * `resume` is NULL for a new run. The set must be closed even after a failure. */
+tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *request,
+                                const tsr_settings *settings, const tsr_checkpoint *resume,
+                                tsr_error *err);
+
+/* Cuts continued files back to the checkpoint; backs up and creates the others. */
+tsr_status tsr_file_set_open(tsr_file_set *set, const tsr_notes *notes, tsr_error *err);
+
+tsr_status tsr_file_set_flush(tsr_file_set *set, tsr_error *err);
+
+/* Puts all that is written on disk, and describes it for a checkpoint. */
+tsr_status tsr_file_set_mark(tsr_file_set *set, tsr_file_mark marks[TSR_STREAMED_FILES], int *count,
+                             tsr_error *err);
+
+tsr_status tsr_file_set_close(tsr_file_set *set, tsr_error *err);
+
+#endif

@@ -1,0 +1,120 @@
+#include "run/paths.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *own_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *tsr_path_extension(const char *path)
+{
+    const char *dot = strrchr(own_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+/* The path up to stem_end, the suffix, and the path's extension. */
+static const char *splice(tsr_pool *pool, const char *path, const char *stem_end,
+                          const char *suffix)
+{
+    const size_t size = strlen(path) + strlen(suffix) + 1;
+    char *name = TSR_NEW(pool, char, size);
+    if (name)
+        (void)snprintf(name, size, "%.*s%s%s", (int)(stem_end - path), path, suffix,
+                       tsr_path_extension(path));
+    return name;
+}
+
+const char *tsr_path_with_suffix(tsr_pool *pool, const char *path, const char *suffix)
+{
+    return splice(pool, path, tsr_path_extension(path), suffix);
+}
+
+/* Where .partNNNN starts, or else the extension. */
+static const char *part_start(const char *path)
+{
+    const char *extension = tsr_path_extension(path), *digits = extension;
+    while (digits > path && digits[-1] >= '0' && digits[-1] <= '9') digits--;
+    const ptrdiff_t word = sizeof ".part" - 1;
+    const bool found = extension - digits >= 4 && digits - path >= word &&
+                       strncmp(digits - word, ".part", word) == 0;
+    return found ? digits - word : extension;
+}
+
+const char *tsr_path_with_part(tsr_pool *pool, const char *path, int part)
+{
+    char suffix[32];
+    (void)snprintf(suffix, sizeof suffix, ".part%04d", part);
+    return splice(pool, path, part_start(path), suffix);
+}
+
+bool tsr_path_has_part(const char *path)
+{
+    return part_start(path) != tsr_path_extension(path);
+}
+
+bool tsr_is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static tsr_status cannot_create(const char *path, int cause, tsr_error *err)
+{
+    return tsr_fail(err, TSR_ERR_IO, "cannot create %s: %s", path, strerror(cause));
+}
+
+/* Leaves `backup` empty if none is needed. */
+static tsr_status name_backup(const char *path, int max_backups, char backup[PATH_MAX],
+                              tsr_error *err)
+{
+    struct stat about;
+    backup[0] = '\0';
+    if (max_backups == 0 || lstat(path, &about) != 0) return TSR_OK;
+    const char *name = own_name(path);
+    for (int n = 1; n <= max_backups; n++) {
+        if (snprintf(backup, PATH_MAX, "%.*s#%s.%d#", (int)(name - path), path, name, n) >=
+            PATH_MAX)
+            return cannot_create(path, ENAMETOOLONG, err);
+        if (lstat(backup, &about) != 0)
+            return errno == ENOENT ? TSR_OK : cannot_create(backup, errno, err);
+    }
+    return tsr_fail(err, TSR_ERR_IO, "%s has %d backups already; remove some, or use -nobackup",
+                    path, max_backups);
+}
+
+tsr_status tsr_check_creatable(const char *path, int max_backups, tsr_error *err)
+{
+    struct stat about;
+    const bool exists = stat(path, &about) == 0;
+    if (!exists && errno != ENOENT) return cannot_create(path, errno, err);
+    if (exists && S_ISDIR(about.st_mode)) return cannot_create(path, EISDIR, err);
+    if (exists && max_backups == 0 && access(path, R_OK | W_OK) != 0)
+        return cannot_create(path, errno, err);
+
+    char name[PATH_MAX];
+    (void)snprintf(name, sizeof name, "%.*s.", (int)(own_name(path) - path), path);
+    if (access(name, W_OK | X_OK) != 0)
+        return tsr_fail(err, TSR_ERR_IO, "cannot create %s: its folder %s", path,
+                        errno == ENOENT ? "does not exist" : "cannot be written to");
+    return name_backup(path, max_backups, name, err);
+}
+
+tsr_status tsr_back_up(const char *path, int max_backups, const tsr_notes *notes, tsr_error *err)
+{
+    char backup[PATH_MAX];
+    TSR_TRY(name_backup(path, max_backups, backup, err));
+    if (!backup[0]) return TSR_OK;
+    if (rename(path, backup) != 0)
+        return tsr_fail(err, TSR_ERR_IO, "cannot rename %s to %s: %s", path, backup,
+                        strerror(errno));
+    tsr_note(notes, TSR_NOTE, "Backed up %s to %s", path, backup);
+    return TSR_OK;
+}

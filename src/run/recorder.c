@@ -1,0 +1,287 @@
+#include "run/recorder.h"
+
+#include "io/edr.h"
+#include "io/gro.h"
+#include "io/log.h"
+#include "io/trr.h"
+#include "io/whole.h"
+#include "io/xtc.h"
+#include "run/paths.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct energy_point {
+    double time, conserved;
+} energy_point;
+
+struct tsr_recorder {
+    tsr_pool pool;
+    const tsr_model *model;
+    tsr_file_set set;
+
+    tsr_energy_table table;
+    tsr_energy_sums sums;
+    int64_t uncounted_step; /* the first that the sums do not cover */
+    bool has_sample;        /* in this part of the simulation */
+    energy_point first_sample, last_sample;
+
+    void *xtc_scratch;
+    tsr_vec3 *xtc_selection; /* NULL if all atoms are written */
+};
+
+static bool minimises(const tsr_recorder *r)
+{
+    return r->model->settings.method == TSR_STEEPEST_DESCENT;
+}
+
+static double time_of(const tsr_recorder *r, int64_t step)
+{
+    const tsr_settings *settings = &r->model->settings;
+    return minimises(r) ? (double)step : settings->start_time + (double)step * settings->dt;
+}
+
+static tsr_status resume_sums(tsr_energy_sums *sums, const tsr_energy_sums *saved, tsr_error *err)
+{
+    if (saved->count == 0) return TSR_OK;
+    if (saved->count != sums->count)
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "the checkpoint has %d energy terms, but the run input gives %d; to go on "
+                        "with other settings, give it to gmx grompp -t, and leave out -cpi",
+                        saved->count, sums->count);
+    sums->recent_steps = saved->recent_steps;
+    sums->recent_samples = saved->recent_samples;
+    sums->total_steps = saved->total_steps;
+    sums->total_samples = saved->total_samples;
+    const size_t bytes = (size_t)sums->count * sizeof(double);
+    memcpy(sums->recent_sum, saved->recent_sum, bytes);
+    memcpy(sums->recent_scatter, saved->recent_scatter, bytes);
+    memcpy(sums->total_sum, saved->total_sum, bytes);
+    return TSR_OK;
+}
+
+static tsr_status prepare(tsr_recorder *r, const tsr_file_request *request,
+                          const tsr_checkpoint *resume, tsr_error *err)
+{
+    const tsr_topology *topology = &r->model->topology;
+    TSR_TRY(tsr_energy_table_init(&r->table, r->model, &r->pool, err));
+    r->sums = tsr_energy_sums_new(r->table.count, &r->pool);
+    r->uncounted_step = resume ? resume->state.step : r->model->start.step;
+    if (r->model->settings.output.xtc_interval > 0) {
+        r->xtc_scratch = tsr_pool_alloc(&r->pool, tsr_xtc_scratch_size(topology->atom_count), 1);
+        if (topology->xtc_groups.of_atom)
+            r->xtc_selection = TSR_NEW(&r->pool, tsr_vec3, topology->atom_count);
+    }
+    TSR_TRY(tsr_pool_status(&r->pool, err));
+    if (resume) TSR_TRY(resume_sums(&r->sums, &resume->sums, err));
+    return tsr_file_set_prepare(&r->set, request, &r->model->settings, resume, err);
+}
+
+tsr_status tsr_recorder_create(const tsr_model *model, const tsr_file_request *request,
+                               const tsr_checkpoint *resume, tsr_recorder **out, tsr_error *err)
+{
+    tsr_pool pool = {0};
+    tsr_recorder *r = TSR_NEW(&pool, tsr_recorder, 1);
+    *out = NULL;
+    if (!r) return tsr_pool_status(&pool, err);
+    r->pool = pool;
+    r->model = model;
+    const tsr_status status = prepare(r, request, resume, err);
+    if (status == TSR_OK) {
+        *out = r;
+    } else {
+        (void)tsr_recorder_close(r, &(tsr_error){0});
+    }
+    return status;
+}
+
+tsr_status tsr_recorder_open(tsr_recorder *r, const tsr_notes *notes, tsr_error *err)
+{
+    TSR_TRY(tsr_file_set_open(&r->set, notes, err));
+    if (!r->set.continued[TSR_FILE_EDR])
+        tsr_edr_write_names(&r->set.files[TSR_FILE_EDR], &r->table);
+    return tsr_file_set_flush(&r->set, err);
+}
+
+tsr_file *tsr_recorder_log(tsr_recorder *r)
+{
+    return &r->set.files[TSR_FILE_LOG];
+}
+
+bool tsr_recorder_appends(const tsr_recorder *r)
+{
+    return r->set.continued[TSR_FILE_LOG];
+}
+
+static void count_steps_before(tsr_recorder *r, int64_t step)
+{
+    r->sums.recent_steps += step - r->uncounted_step;
+    r->sums.total_steps += step - r->uncounted_step;
+    r->uncounted_step = step;
+}
+
+/* Closes a file that was written whole, and leaves no torn one behind. */
+static tsr_status complete(tsr_file *file, tsr_error *err)
+{
+    (void)tsr_file_sync(file, err);
+    const tsr_status status = tsr_file_close(file, err);
+    if (status != TSR_OK) (void)unlink(file->path);
+    return status;
+}
+
+/* At every instant one complete checkpoint is on disk. The old one gets a second name rather than
+ * a new one, where the file system allows, so that the usual name is never missing. */
+static tsr_status replace_checkpoint(const tsr_recorder *r, const tsr_checkpoint *checkpoint,
+                                     tsr_pool *names, tsr_error *err)
+{
+    char suffix[32];
+    (void)snprintf(suffix, sizeof suffix, "_step%lld", (long long)checkpoint->state.step);
+    const char *path = r->set.paths[TSR_FILE_CPT];
+    const char *fresh = tsr_path_with_suffix(names, path, suffix);
+    const char *previous = tsr_path_with_suffix(names, path, "_prev");
+    TSR_TRY(tsr_pool_status(names, err));
+
+    tsr_file file;
+    TSR_TRY(tsr_file_create(&file, fresh, err));
+    tsr_cpt_write(&file, r->model, checkpoint);
+    TSR_TRY(complete(&file, err));
+    if (access(path, F_OK) == 0) {
+        (void)unlink(previous);
+        if (link(path, previous) != 0) (void)rename(path, previous);
+    }
+    if (rename(fresh, path) == 0) return TSR_OK;
+    return tsr_fail(err, TSR_ERR_IO, "cannot rename %s to %s: %s", fresh, path, strerror(errno));
+}
+
+static tsr_status write_checkpoint(tsr_recorder *r, const tsr_state *state, tsr_error *err)
+{
+    count_steps_before(r, state->step);
+    tsr_file_mark marks[TSR_STREAMED_FILES];
+    tsr_checkpoint checkpoint = {.part = r->set.part,
+                                 .time = time_of(r, state->step),
+                                 .state = *state,
+                                 .sums = r->sums,
+                                 .files = marks};
+    memcpy(checkpoint.box_shape, r->model->settings.barostat.box_shape,
+           sizeof checkpoint.box_shape);
+    tsr_file_print(tsr_recorder_log(r), "Writing checkpoint, step %lld at %s\n\n",
+                   (long long)state->step, tsr_date_now().text);
+    TSR_TRY(tsr_file_set_mark(&r->set, marks, &checkpoint.file_count, err));
+
+    tsr_pool names = {0};
+    const tsr_status status = replace_checkpoint(r, &checkpoint, &names, err);
+    tsr_pool_free(&names);
+    return status;
+}
+
+static void write_energies(tsr_recorder *r, const tsr_snapshot *snapshot)
+{
+    const int64_t step = snapshot->state.step;
+    const double time = time_of(r, step);
+    if (minimises(r)) r->uncounted_step = step; /* rejected trials do not count */
+    count_steps_before(r, step + 1);
+    tsr_energy_table_fill(&r->table, &snapshot->energies, snapshot->state.box);
+    if (snapshot->due & TSR_DUE_SAMPLE) {
+        tsr_energy_sums_add(&r->sums, &r->table);
+        r->last_sample = (energy_point){time, snapshot->energies.conserved};
+        if (!r->has_sample) r->first_sample = r->last_sample;
+        r->has_sample = true;
+    }
+    if (snapshot->due & TSR_DUE_ENERGY) {
+        tsr_edr_write_frame(&r->set.files[TSR_FILE_EDR], &r->table, &r->sums, step, time,
+                            minimises(r) ? 0 : r->model->settings.dt);
+        tsr_energy_sums_start_frame(&r->sums);
+    }
+    if (snapshot->due & TSR_DUE_LOG) tsr_log_energies(tsr_recorder_log(r), &r->table, step, time);
+}
+
+static tsr_frame frame_of(const tsr_recorder *r, const tsr_snapshot *snapshot, unsigned parts)
+{
+    const tsr_state *state = &snapshot->state;
+    return (tsr_frame){.step = state->step,
+                       .time = time_of(r, state->step),
+                       .atom_count = r->model->topology.atom_count,
+                       .box = state->box,
+                       .x = parts & TSR_DUE_X ? state->x : NULL,
+                       .v = parts & TSR_DUE_V ? state->v : NULL,
+                       .f = parts & TSR_DUE_F ? snapshot->f : NULL};
+}
+
+static tsr_status write_compressed(tsr_recorder *r, const tsr_snapshot *snapshot, tsr_error *err)
+{
+    tsr_frame frame = frame_of(r, snapshot, TSR_DUE_X);
+    if (r->xtc_selection) {
+        int count = 0;
+        for (int i = 0; i < frame.atom_count; i++)
+            if (tsr_group_of(&r->model->topology.xtc_groups, i) == 0)
+                r->xtc_selection[count++] = frame.x[i];
+        frame.x = r->xtc_selection;
+        frame.atom_count = count;
+    }
+    /* GROMACS cuts the precision to an integer. */
+    const float precision = fmaxf(truncf((float)r->model->settings.output.xtc_precision), 1.0f);
+    return tsr_xtc_write(&r->set.files[TSR_FILE_XTC], &frame, precision, r->xtc_scratch, err);
+}
+
+static void log_note(void *log, tsr_note_level level, const char *line)
+{
+    (void)level;
+    tsr_file_print(log, "%s\n", line);
+}
+
+static tsr_status write_configuration(tsr_recorder *r, const tsr_snapshot *snapshot, tsr_error *err)
+{
+    const tsr_topology *topology = &r->model->topology;
+    const char *path = r->set.paths[TSR_FILE_GRO];
+    if (!r->model->settings.periodic_molecules)
+        TSR_TRY(tsr_make_whole(topology, snapshot->state.box, snapshot->state.x, err));
+    const tsr_notes notes = {log_note, tsr_recorder_log(r)};
+    TSR_TRY(tsr_back_up(path, r->set.max_backups, &notes, err));
+    tsr_file file;
+    TSR_TRY(tsr_file_create(&file, path, err));
+    const tsr_frame frame = frame_of(r, snapshot, minimises(r) ? TSR_DUE_X : TSR_DUE_X | TSR_DUE_V);
+    tsr_gro_write(&file, topology, &frame);
+    return complete(&file, err);
+}
+
+tsr_status tsr_recorder_write(tsr_recorder *r, const tsr_snapshot *snapshot, tsr_error *err)
+{
+    const unsigned due = snapshot->due;
+    /* First, because a run that continues from it writes this step's output again. */
+    if ((due & TSR_DUE_CHECKPOINT) && r->set.paths[TSR_FILE_CPT])
+        TSR_TRY(write_checkpoint(r, &snapshot->state, err));
+    if (due & TSR_HAS_ENERGIES) write_energies(r, snapshot);
+    if (due & (TSR_DUE_X | TSR_DUE_V | TSR_DUE_F)) {
+        const tsr_frame frame = frame_of(r, snapshot, due);
+        tsr_trr_write(&r->set.files[TSR_FILE_TRR], &frame);
+    }
+    if (due & TSR_DUE_XTC) TSR_TRY(write_compressed(r, snapshot, err));
+    TSR_TRY(tsr_file_set_flush(&r->set, err));
+    /* Last, because job chains take this file to mean that all went well. */
+    if ((due & TSR_DUE_LAST) && r->set.paths[TSR_FILE_GRO])
+        TSR_TRY(write_configuration(r, snapshot, err));
+    return TSR_OK;
+}
+
+void tsr_recorder_log_summary(tsr_recorder *r)
+{
+    const energy_point first = r->first_sample, last = r->last_sample;
+    const double span = last.time - first.time;
+    if (span > 0)
+        tsr_file_print(
+            tsr_recorder_log(r),
+            "Energy conservation over simulation part #%d of length %g ps, time %g to %g ps\n"
+            "  Conserved energy drift: %.2e kJ/mol/ps per atom\n\n",
+            r->set.part, span, first.time, last.time,
+            (last.conserved - first.conserved) / (span * r->model->topology.atom_count));
+    tsr_log_averages(tsr_recorder_log(r), &r->table, &r->sums);
+}
+
+tsr_status tsr_recorder_close(tsr_recorder *r, tsr_error *err)
+{
+    if (!r) return TSR_OK;
+    const tsr_status status = tsr_file_set_close(&r->set, err);
+    tsr_pool_free(&r->pool);
+    return status;
+}

@@ -1,0 +1,192 @@
+#include "run/writer.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Room for a checkpoint and a frame of a million atoms. A larger job gets the queue to itself. */
+enum { QUEUE_BYTES = 48 << 20 };
+
+typedef struct job {
+    struct job *next;
+    size_t bytes;
+    const char *line; /* for the log; NULL for a snapshot */
+    tsr_snapshot snapshot;
+    double data[]; /* what the pointers above lead to */
+} job;
+
+struct tsr_writer {
+    tsr_recorder *recorder;
+    size_t atoms, groups;
+    pthread_t thread;
+
+    pthread_mutex_t mutex; /* guards all below */
+    pthread_cond_t changed;
+    job *first, *last;
+    size_t queued_bytes; /* with the job that is being written */
+    bool finishing;
+    tsr_status status; /* of the first failure, after which jobs are dropped */
+    tsr_error error;
+};
+
+static tsr_status write_job(tsr_recorder *recorder, const job *j, tsr_error *err)
+{
+    if (!j->line) return tsr_recorder_write(recorder, &j->snapshot, err);
+    tsr_file_print(tsr_recorder_log(recorder), "%s\n", j->line);
+    return tsr_file_flush(tsr_recorder_log(recorder), err);
+}
+
+static void *serve(void *context)
+{
+    tsr_writer *w = context;
+    /* A batch thread does not take the core from the thread that woke it. That matters when one
+     * core both feeds a GPU and writes. */
+    (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+    pthread_mutex_lock(&w->mutex);
+    for (;;) {
+        while (!w->first && !w->finishing) pthread_cond_wait(&w->changed, &w->mutex);
+        job *j = w->first;
+        if (!j) break;
+        w->first = j->next;
+        const size_t bytes = j->bytes;
+        const bool wanted = w->status == TSR_OK;
+        pthread_mutex_unlock(&w->mutex);
+
+        tsr_error error;
+        const tsr_status status = wanted ? write_job(w->recorder, j, &error) : TSR_OK;
+        free(j);
+
+        pthread_mutex_lock(&w->mutex);
+        if (status != TSR_OK) {
+            w->status = status;
+            w->error = error;
+        }
+        w->queued_bytes -= bytes;
+        pthread_cond_broadcast(&w->changed);
+    }
+    pthread_mutex_unlock(&w->mutex);
+    return NULL;
+}
+
+tsr_status tsr_writer_start(tsr_recorder *recorder, const tsr_model *model, tsr_writer **out,
+                            tsr_error *err)
+{
+    tsr_writer *w = malloc(sizeof *w);
+    *out = NULL;
+    if (!w) return tsr_fail(err, TSR_ERR_MEMORY, "out of host memory for the output thread");
+    *w = (tsr_writer){.recorder = recorder,
+                      .atoms = (size_t)model->topology.atom_count,
+                      .groups = (size_t)model->topology.thermostat_groups.count,
+                      .mutex = PTHREAD_MUTEX_INITIALIZER,
+                      .changed = PTHREAD_COND_INITIALIZER};
+    const int refusal = pthread_create(&w->thread, NULL, serve, w);
+    if (refusal) {
+        free(w);
+        return tsr_fail(err, TSR_ERR_MEMORY, "cannot start the output thread: %s",
+                        strerror(refusal));
+    }
+    *out = w;
+    return TSR_OK;
+}
+
+/* Waits for room. On NULL the writer has failed. */
+static job *new_job(tsr_writer *w, size_t data_bytes)
+{
+    const size_t bytes = sizeof(job) + data_bytes;
+    pthread_mutex_lock(&w->mutex);
+    while (w->queued_bytes > 0 && w->queued_bytes + bytes > QUEUE_BYTES)
+        pthread_cond_wait(&w->changed, &w->mutex);
+    job *j = malloc(bytes);
+    if (j) {
+        *j = (job){.bytes = bytes};
+    } else if (w->status == TSR_OK) {
+        w->status =
+            tsr_fail(&w->error, TSR_ERR_MEMORY, "out of host memory: output needed %.1f MB more",
+                     1e-6 * (double)bytes);
+    }
+    pthread_mutex_unlock(&w->mutex);
+    return j;
+}
+
+static void enqueue(tsr_writer *w, job *j)
+{
+    pthread_mutex_lock(&w->mutex);
+    *(w->first ? &w->last->next : &w->first) = j;
+    w->last = j;
+    w->queued_bytes += j->bytes;
+    pthread_mutex_unlock(&w->mutex);
+    pthread_cond_broadcast(&w->changed);
+}
+
+/* Copies to *cursor and moves that on. Returns the copy, or NULL for no bytes. */
+static void *keep(char **cursor, const void *source, size_t bytes)
+{
+    if (bytes == 0) return NULL;
+    *cursor += bytes;
+    return memcpy(*cursor - bytes, source, bytes);
+}
+
+static void queue_snapshot(tsr_writer *w, const tsr_snapshot *snapshot)
+{
+    const unsigned due = snapshot->due;
+    const tsr_state *state = &snapshot->state;
+    const tsr_bath_report *reports = snapshot->energies.baths;
+    const size_t vectors = w->atoms * sizeof(tsr_vec3);
+    const size_t report_bytes = due & TSR_HAS_ENERGIES && reports ? w->groups * sizeof *reports : 0;
+    const size_t bath_bytes =
+        due & TSR_HAS_STATE && state->baths ? w->groups * sizeof *state->baths : 0;
+    const size_t x_bytes = due & TSR_HAS_X ? vectors : 0;
+    const size_t v_bytes = due & TSR_HAS_V && state->v ? vectors : 0;
+    const size_t f_bytes = due & TSR_DUE_F ? vectors : 0;
+
+    job *j = new_job(w, report_bytes + bath_bytes + x_bytes + v_bytes + f_bytes);
+    if (!j) return;
+    char *cursor = (char *)j->data;
+    j->snapshot = *snapshot;
+    j->snapshot.energies.baths = keep(&cursor, reports, report_bytes);
+    j->snapshot.state.baths = keep(&cursor, state->baths, bath_bytes);
+    j->snapshot.state.x = keep(&cursor, state->x, x_bytes);
+    j->snapshot.state.v = keep(&cursor, state->v, v_bytes);
+    j->snapshot.f = keep(&cursor, snapshot->f, f_bytes);
+    enqueue(w, j);
+}
+
+static tsr_status report(tsr_writer *w, tsr_error *err)
+{
+    pthread_mutex_lock(&w->mutex);
+    const tsr_status status = w->status;
+    if (status != TSR_OK) *err = w->error;
+    pthread_mutex_unlock(&w->mutex);
+    return status;
+}
+
+tsr_status tsr_writer_submit(tsr_writer *w, const tsr_snapshot *snapshot, tsr_error *err)
+{
+    if (snapshot->due & ~(unsigned)TSR_DUE_MARK) queue_snapshot(w, snapshot);
+    return report(w, err);
+}
+
+void tsr_writer_log(tsr_writer *w, const char *line)
+{
+    const size_t size = strlen(line) + 1;
+    job *j = new_job(w, size);
+    if (!j) return;
+    j->line = memcpy(j->data, line, size);
+    enqueue(w, j);
+}
+
+tsr_status tsr_writer_finish(tsr_writer *w, tsr_error *err)
+{
+    if (!w) return TSR_OK;
+    pthread_mutex_lock(&w->mutex);
+    w->finishing = true;
+    pthread_mutex_unlock(&w->mutex);
+    pthread_cond_broadcast(&w->changed);
+    pthread_join(w->thread, NULL);
+    const tsr_status status = report(w, err);
+    pthread_cond_destroy(&w->changed);
+    pthread_mutex_destroy(&w->mutex);
+    free(w);
+    return status;
+}
