@@ -1,0 +1,177 @@
+#include "cli/mdrun.h"
+
+#include "base/clock.h"
+#include "cli/hardware.h"
+#include "cli/signals.h"
+#include "io/log.h"
+#include "io/tpr.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { DEFAULT_MAX_BACKUPS = 99 };
+
+void print_version(FILE *stream)
+{
+    (void)fputs("tessera " TSR_VERSION "\n", stream);
+}
+
+void print_error(const tsr_error *err)
+{
+    (void)fprintf(stderr, "tessera: error: %s\n", err->message);
+}
+
+static void print_help(void)
+{
+    (void)puts("Usage: tessera mdrun [OPTIONS]\n\n"
+               "Runs the dynamics or the minimisation that a GROMACS run input describes, and\n"
+               "writes files that GROMACS's tools read. Options are those of gmx mdrun.\n\n"
+               "  tessera mdrun -deffnm md -v              run md.tpr on the best device\n"
+               "  tessera mdrun -deffnm md -cpi -maxh 24   start or continue it, for a day");
+    print_options(stdout);
+}
+
+static void put_banner(tsr_file *file, const mdrun *run)
+{
+    tsr_file_print(file, "tessera " TSR_VERSION "\nCommand line:\n ");
+    for (int i = 0; i < run->argc; i++) tsr_file_print(file, " %s", run->argv[i]);
+    tsr_file_print(file, "\n\n");
+}
+
+static tsr_status choose_max_backups(const options *o, int *limit, tsr_error *err)
+{
+    const char *text = getenv("GMX_MAXBACKUP");
+    *limit = o->of[OPT_BACKUP].on ? DEFAULT_MAX_BACKUPS : 0;
+    if (!text || !text[0] || *limit == 0) return TSR_OK;
+    char *end = NULL;
+    const long number = strtol(text, &end, 10);
+    if (*end || number > INT_MAX)
+        return tsr_fail(err, TSR_ERR_INPUT, "GMX_MAXBACKUP must be a whole number, not '%s'", text);
+    *limit = number > 0 ? (int)number : 0;
+    return TSR_OK;
+}
+
+static tsr_status read_checkpoint(mdrun *run, tsr_error *err)
+{
+    const char *path = run->options.of[OPT_CPI].text;
+    if (!run->options.of[OPT_CPI].given) return TSR_OK;
+    if (access(path, F_OK) != 0 && errno == ENOENT) {
+        tsr_note(&run->notes, TSR_NOTE, "There is no checkpoint %s, so this is a new run.", path);
+        return TSR_OK;
+    }
+    tsr_checkpoint *checkpoint = TSR_NEW(&run->checkpoint_pool, tsr_checkpoint, 1);
+    if (!checkpoint) return tsr_pool_status(&run->checkpoint_pool, err);
+    TSR_TRY(tsr_cpt_read(path, &run->model, &run->notes, &run->checkpoint_pool, checkpoint, err));
+    run->resume = checkpoint;
+    tsr_barostat_settings *barostat = &run->model.settings.barostat;
+    memcpy(barostat->box_shape, checkpoint->box_shape, sizeof barostat->box_shape);
+    tsr_note(&run->notes, TSR_NOTE, "Continuing from %s at step %lld.", path,
+             (long long)checkpoint->state.step);
+    return TSR_OK;
+}
+
+static tsr_status check_outputs(mdrun *run, tsr_error *err)
+{
+    const option_value *of = run->options.of;
+    tsr_file_request request = {
+        .paths = {[TSR_FILE_LOG] = of[OPT_G].text,
+                  [TSR_FILE_XTC] = of[OPT_X].text,
+                  [TSR_FILE_TRR] = of[OPT_O].text,
+                  [TSR_FILE_EDR] = of[OPT_E].text,
+                  [TSR_FILE_GRO] = of[OPT_CONFOUT].on ? of[OPT_C].text : NULL,
+                  [TSR_FILE_CPT] = of[OPT_CPT].real >= 0 ? of[OPT_CPO].text : NULL},
+        .inputs = {of[OPT_S].text, run->resume ? of[OPT_CPI].text : NULL}};
+    if (!of[OPT_APPEND].on) {
+        request.appending = TSR_APPEND_NEVER;
+    } else if (of[OPT_APPEND].given && of[OPT_CPI].given) {
+        request.appending = TSR_APPEND_ALWAYS;
+    }
+    TSR_TRY(choose_max_backups(&run->options, &request.max_backups, err));
+    return tsr_recorder_create(&run->model, &request, run->resume, &run->recorder, err);
+}
+
+static tsr_status prepare(mdrun *run, tsr_error *err)
+{
+    const option_value *of = run->options.of;
+    run->deadline =
+        of[OPT_MAXH].real > 0 ? tsr_seconds() + 0.99 * 3600 * of[OPT_MAXH].real : INFINITY;
+    run->notes = console_notes(&run->console);
+    run->engine.notes = run->notes;
+    run->engine.search_interval = (int)of[OPT_NSTLIST].integer;
+    if (of[OPT_RESETHWAY].on && of[OPT_RESETSTEP].integer >= 0)
+        return tsr_fail(err, TSR_ERR_INPUT, "-resethway contradicts -resetstep; give one of them");
+    TSR_TRY(choose_hardware(&run->options, &run->notes, &run->engine.device, err));
+    TSR_TRY(tsr_tpr_read(of[OPT_S].text, &run->model, err));
+    TSR_TRY(read_checkpoint(run, err));
+    TSR_TRY(check_outputs(run, err));
+    if (of[OPT_TUNEPME].on && run->model.settings.potential.coulomb == TSR_COULOMB_EWALD)
+        tsr_note(&run->notes, TSR_INFO, "PME is not tuned: the input's cut-off and mesh are kept.");
+    return TSR_OK;
+}
+
+tsr_status mdrun_start_output(mdrun *run, tsr_error *err)
+{
+    tsr_pool_free(&run->checkpoint_pool);
+    run->resume = NULL;
+    catch_signals();
+    TSR_TRY(tsr_recorder_open(run->recorder, &run->notes, err));
+
+    tsr_file *log = tsr_recorder_log(run->recorder);
+    if (tsr_recorder_appends(run->recorder))
+        tsr_file_print(log, "\nRestarting from checkpoint, appending to previous log file.\n\n");
+    put_banner(log, run);
+    tsr_log_settings(log, &run->model);
+    console_attach_log(&run->console, log);
+    tsr_file_print(log, "\nStarted mdrun on rank 0 %s\n\n", tsr_date_now().text);
+    TSR_TRY(tsr_file_flush(log, err));
+    return tsr_writer_start(run->recorder, &run->model, &run->console.writer, err);
+}
+
+tsr_status mdrun_drain_output(mdrun *run, tsr_status status, tsr_error *err)
+{
+    tsr_error later;
+    const tsr_status drained = tsr_writer_finish(run->console.writer, status ? &later : err);
+    run->console.writer = NULL;
+    return status != TSR_OK ? status : drained;
+}
+
+static tsr_status execute(mdrun *run, tsr_error *err)
+{
+    if (!run->options.of[OPT_QUIET].on) put_banner(&(tsr_file){.stream = stderr}, run);
+    tsr_status status = prepare(run, err);
+    if (status == TSR_OK)
+        status = run->model.settings.method == TSR_STEEPEST_DESCENT ? run_descent(run, err)
+                                                                    : run_dynamics(run, err);
+    tsr_file *log = run->console.log;
+    if (log && status == TSR_OK)
+        tsr_file_print(log, "Finished mdrun on rank 0 %s\n\n", tsr_date_now().text);
+    if (log && status != TSR_OK) tsr_file_print(log, "\nFatal error: %s\n", err->message);
+    console_close(&run->console);
+
+    tsr_error later;
+    const tsr_status closed = tsr_recorder_close(run->recorder, status ? &later : err);
+    tsr_pool_free(&run->checkpoint_pool);
+    tsr_pool_free(&run->model.pool);
+    return status != TSR_OK ? status : closed;
+}
+
+int mdrun_main(int argc, char **argv)
+{
+    mdrun run = {.argc = argc, .argv = argv};
+    tsr_error err;
+    tsr_status status = parse_options(argc - 2, argv + 2, &run.pool, &run.options, &err);
+    if (status == TSR_OK && run.options.of[OPT_HELP].on) {
+        print_help();
+    } else if (status == TSR_OK && run.options.of[OPT_VERSION].on) {
+        print_version(stdout);
+    } else if (status == TSR_OK) {
+        status = execute(&run, &err);
+    }
+    tsr_pool_free(&run.pool);
+    if (status == TSR_OK) return run.finished ? EXIT_SUCCESS : stop_signal_count();
+    print_error(&err);
+    return EXIT_FAILURE;
+}

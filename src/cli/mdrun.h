@@ -1,0 +1,41 @@
+/* `tessera mdrun`, and what its two kinds of run share. */
+#ifndef TSR_CLI_MDRUN_H
+#define TSR_CLI_MDRUN_H
+
+#include "cli/console.h"
+#include "cli/options.h"
+#include "engine/simulation.h"
+
+/* argv is the whole command line. Returns the exit status. */
+int mdrun_main(int argc, char **argv);
+
+void print_version(FILE *stream);
+/* The one line on stderr with which a failed command ends. */
+void print_error(const tsr_error *err);
+
+/* A run whose inputs are read and whose outputs are checked, but not yet touched. */
+typedef struct mdrun {
+    int argc;
+    char **argv;
+    tsr_pool pool;
+    options options;
+    double deadline; /* of -maxh, by tsr_seconds; else infinite */
+    console console;
+    tsr_notes notes;
+    tsr_engine_options engine;
+    tsr_model model;
+    tsr_pool checkpoint_pool;
+    const tsr_checkpoint *resume; /* NULL for a new run, and once the output has started */
+    tsr_recorder *recorder;
+    bool finished; /* it was not stopped early */
+} mdrun;
+
+/* Once nothing can refuse the run any more: opens the files, and starts console.writer. */
+tsr_status mdrun_start_output(mdrun *run, tsr_error *err);
+/* Waits for the writer, if there is one. Returns the run's `status`, or else the writer's. */
+tsr_status mdrun_drain_output(mdrun *run, tsr_status status, tsr_error *err);
+
+tsr_status run_dynamics(mdrun *run, tsr_error *err);
+tsr_status run_descent(mdrun *run, tsr_error *err);
+
+#endif

@@ -1,0 +1,16 @@
+/* TERM and INT ask a run to stop, and the third of them aborts it. USR1 asks how far it is. */
+#ifndef TSR_CLI_SIGNALS_H
+#define TSR_CLI_SIGNALS_H
+
+#include <stdbool.h>
+
+void catch_signals(void);
+
+/* How many have asked to stop, and the name of the first. */
+int stop_signal_count(void);
+const char *stop_signal_name(void);
+
+/* True once for each USR1. */
+bool take_status_request(void);
+
+#endif
