@@ -1,0 +1,34 @@
+# A short front to CMake: see docs/building.md.
+#
+#   make         builds build/tessera
+#   make demo    installs what is missing, builds, and simulates examples/salt-water
+#   make test    installs what is missing, builds, and runs the tests
+
+BUILD_PACKAGES := gcc libc6-dev cmake libfftw3-dev libhwloc-dev opencl-c-headers
+TEST_PACKAGES := $(BUILD_PACKAGES) ocl-icd-libopencl1 pocl-opencl-icd
+JOBS := $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test clean
+.NOTPARALLEL:
+
+all:
+	cmake --preset release
+	cmake --build --preset release --parallel $(JOBS)
+
+demo:
+	scripts/install-packages $(BUILD_PACKAGES)
+	$(MAKE) all
+	rm -rf build/demo && mkdir build/demo
+	build/tessera mdrun -v -s examples/salt-water/md.tpr -deffnm build/demo/md
+
+test:
+	scripts/install-packages $(TEST_PACKAGES)
+	for preset in release sanitize; do \
+	    cmake --preset $$preset && \
+	    cmake --build --preset $$preset --parallel $(JOBS) --target all tests && \
+	    ctest --preset $$preset --parallel $(JOBS) || exit; \
+	done
+
+clean:
+	rm -rf build
