@@ -5,6 +5,7 @@ target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC tessera_core)
 
 add_custom_target(tests)
+add_dependencies(tests compile_kernel)
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS test_sources)
     get_filename_component(program ${source} NAME_WE)
