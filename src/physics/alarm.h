@@ -14,6 +14,7 @@ enum {
     TSR_ALARM_CONSTRAINT = 8,     /* a group moved too far to be constrained */
     TSR_ALARM_RUNAWAY = 16,       /* an atom moved absurdly far in one step */
     TSR_ALARM_BOX_TOO_SMALL = 32, /* for the cut-off */
+    TSR_ALARM_MESH_OVERFLOW = 64, /* charges are piled up beyond the range of a mesh point */
 };
 
 typedef struct tsr_alarm {

@@ -19,6 +19,7 @@
 #define TSR_LOCAL
 #define tsr_block_barrier() __syncthreads()
 #define tsr_local_add(address, value) atomicAdd((address), (value))
+#define tsr_local_max(address, value) atomicMax((address), (value))
 
 #define TSR_BLOCK_KERNEL(name, threads, resident_blocks, shared_type)                \
     TSR_BLOCK_BODY(name, shared_type);                                               \
@@ -35,6 +36,7 @@
 #define TSR_LOCAL __local
 #define tsr_block_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define tsr_local_add(address, value) atomic_add((address), (value))
+#define tsr_local_max(address, value) atomic_max((address), (value))
 
 #define TSR_BLOCK_KERNEL(name, threads, resident_blocks, shared_type)                       \
     TSR_BLOCK_BODY(name, shared_type);                                                      \
