@@ -82,8 +82,11 @@ static void add_energies(walk *w)
     const tsr_settings *s = w->settings;
     const tsr_energies *e = w->energies;
     start_part(w, TSR_PART_ENERGIES);
-    for (int term = 0; term < TSR_TERM_COUNT; term++)
+    for (int term = 0; term < TSR_TERM_COUNT; term++) {
         if (has_term(model, term)) add(w, term_rows[term].name, energy_unit, e->terms[term]);
+        if (term == TSR_TERM_BOND && model->topology.lists[TSR_CONNECTIONS].count > 0)
+            add(w, "Connect Bonds", energy_unit, 0);
+    }
     add(w, "Potential", energy_unit, e->potential);
     if (s->method != TSR_STEEPEST_DESCENT) {
         add(w, "Kinetic En.", energy_unit, e->kinetic);
