@@ -6,7 +6,6 @@
 #include "io/xdr.h"
 
 #include <endian.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -33,9 +32,9 @@ static const int32_t class_range[LAST_CLASS + 1] = {
 
 typedef unsigned __int128 wide_uint;
 
-typedef struct point {
-    int32_t q[3];
-} point;
+/* x, y, z and a zero, in one vector register. */
+typedef int32_t point __attribute__((vector_size(16)));
+typedef float real_point __attribute__((vector_size(16)));
 
 typedef struct bit_stream {
     tsr_u8 *next;
@@ -44,13 +43,13 @@ typedef struct bit_stream {
 } bit_stream;
 
 typedef struct encoder {
-    bit_stream bits;
     point low, high;
+    point last; /* the atom last put in the stream */
+    bit_stream bits;
     uint32_t range[3];
     int anchor_bits; /* 0 if the ranges are too large for one packed number */
     int size_class, least_class, greatest_class;
     int followers; /* of the previous group; -1 before the first */
-    point last;    /* the atom last put in the stream */
 } encoder;
 
 size_t tsr_xtc_scratch_size(int atom_count)
@@ -70,17 +69,17 @@ static inline void put_bits(bit_stream *s, uint64_t value, int count)
 }
 
 /* Three digits as one number of `count` bits, lowest byte first. */
-static inline void put_packed(bit_stream *s, const uint32_t digit[3], const uint32_t range[3],
-                              int count)
+TSR_INLINE void put_packed(bit_stream *s, point digits, uint32_t y_range, uint32_t z_range,
+                           int count)
 {
-    const uint64_t upper = (uint64_t)digit[0] * range[1] + digit[1];
-    uint64_t number = upper * range[2] + digit[2];
+    const uint64_t upper = (uint64_t)digits[0] * y_range + digits[1];
+    uint64_t number = upper * z_range + digits[2];
     if (count > MAX_FIELD_BITS) {
         put_bits(s, __builtin_bswap32((uint32_t)number), 32);
-        number = (uint64_t)(((wide_uint)upper * range[2] + digit[2]) >> 32);
+        number = (uint64_t)(((wide_uint)upper * z_range + digits[2]) >> 32);
         count -= 32;
     }
-    const int whole = (count - 1) & ~7; /* the bits in full bytes; at least 8 unless count <= 8 */
+    const int whole = (count - 1) & ~7; /* the bits before the last field, of 1 to 8 */
     const uint64_t reversed = __builtin_bswap64(number) >> 1 >> (63 - whole);
     put_bits(s, reversed << (count - whole) | number >> whole, count);
 }
@@ -92,28 +91,44 @@ static int bit_length(wide_uint n)
     return length;
 }
 
+/* Whether a comparison held on any axis. */
+static inline bool any(point mask)
+{
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    return ((halves)mask)[0] | ((halves)mask)[1];
+}
+
+static inline point choose(point mask, point if_set, point if_clear)
+{
+    return (if_set & mask) | (if_clear & ~mask);
+}
+
+static inline point distances(point a, point b)
+{
+    const point d = a - b, sign = d >> 31;
+    return (d ^ sign) - sign;
+}
+
 static inline bool is_near(point a, point b, int32_t reach)
 {
-    return (abs(a.q[0] - b.q[0]) < reach) & (abs(a.q[1] - b.q[1]) < reach) &
-           (abs(a.q[2] - b.q[2]) < reach);
+    return !any(distances(a, b) > reach - 1);
 }
 
 /* The squares wrap at 32 bits, as GROMACS's do. That can cost space, but never accuracy. */
 static inline bool is_within(point a, point b, int32_t radius)
 {
-    uint32_t sum = 0;
-    for (int d = 0; d < 3; d++) sum += (uint32_t)(a.q[d] - b.q[d]) * (uint32_t)(a.q[d] - b.q[d]);
-    return (int32_t)sum < (int32_t)((uint32_t)radius * (uint32_t)radius);
+    const point d = a - b;
+    const uint32_t x = d[0], y = d[1], z = d[2], r = radius;
+    return (int32_t)(x * x + y * y + z * z) < (int32_t)(r * r);
 }
 
 static inline void put_anchor(encoder *e, point anchor)
 {
-    uint32_t digit[3];
-    for (int d = 0; d < 3; d++) digit[d] = (uint32_t)(anchor.q[d] - e->low.q[d]);
+    const point digits = anchor - e->low;
     if (e->anchor_bits) {
-        put_packed(&e->bits, digit, e->range, e->anchor_bits);
+        put_packed(&e->bits, digits, e->range[1], e->range[2], e->anchor_bits);
     } else {
-        for (int d = 0; d < 3; d++) put_bits(&e->bits, digit[d], bit_length(e->range[d]));
+        for (int d = 0; d < 3; d++) put_bits(&e->bits, digits[d], bit_length(e->range[d]));
     }
     e->last = anchor;
 }
@@ -121,9 +136,7 @@ static inline void put_anchor(encoder *e, point anchor)
 static inline void put_follower(encoder *e, point follower)
 {
     const int32_t range = class_range[e->size_class];
-    uint32_t digit[3];
-    for (int d = 0; d < 3; d++) digit[d] = (uint32_t)(follower.q[d] - e->last.q[d] + range / 2);
-    put_packed(&e->bits, digit, (const uint32_t[]){range, range, range}, e->size_class);
+    put_packed(&e->bits, follower - e->last + range / 2, range, range, e->size_class);
     e->last = follower;
 }
 
@@ -163,13 +176,12 @@ static inline int put_group(encoder *e, const point *p, int left)
 /* False if a value is not finite, or so large that a difference of two might overflow. */
 static bool quantise(const tsr_vec3 *x, int count, float precision, point *points)
 {
-    const float limit = 0x1p30f;
+    const point half = (point)(real_point){0.5f, 0.5f, 0.5f, 0.0f};
     for (int i = 0; i < count; i++) {
-        const float scaled[3] = {x[i].x * precision, x[i].y * precision, x[i].z * precision};
-        for (int d = 0; d < 3; d++) {
-            if (!(fabsf(scaled[d]) < limit)) return false;
-            points[i].q[d] = (int32_t)(scaled[d] + copysignf(0.5f, scaled[d]));
-        }
+        const real_point scaled = (real_point){x[i].x, x[i].y, x[i].z, 0.0f} * precision;
+        const point sign = (point)scaled & INT32_MIN;
+        if (any(~((real_point)((point)scaled ^ sign) < 0x1p30f))) return false;
+        points[i] = __builtin_convertvector(scaled + (real_point)(half | sign), point);
     }
     return true;
 }
@@ -179,19 +191,15 @@ static encoder plan_stream(const point *points, int count, tsr_u8 *stream)
     point low = points[0], high = points[0];
     int64_t closest = INT64_MAX;
     for (int i = 1; i < count; i++) {
-        int64_t distance = 0;
-        TSR_UNROLL
-        for (int d = 0; d < 3; d++) {
-            const int32_t q = points[i].q[d];
-            low.q[d] = q < low.q[d] ? q : low.q[d];
-            high.q[d] = q > high.q[d] ? q : high.q[d];
-            distance += abs(q - points[i - 1].q[d]);
-        }
+        low = choose(points[i] < low, points[i], low);
+        high = choose(points[i] > high, points[i], high);
+        const point d = distances(points[i], points[i - 1]);
+        const int64_t distance = (int64_t)d[0] + d[1] + d[2];
         closest = distance < closest ? distance : closest;
     }
 
     encoder e = {.bits.next = stream, .low = low, .high = high, .followers = -1};
-    for (int d = 0; d < 3; d++) e.range[d] = (uint32_t)(high.q[d] - low.q[d]) + 1;
+    for (int d = 0; d < 3; d++) e.range[d] = (uint32_t)(high[d] - low[d]) + 1;
     if ((e.range[0] | e.range[1] | e.range[2]) < 1U << 24)
         e.anchor_bits = bit_length((wide_uint)e.range[0] * e.range[1] * e.range[2]);
 
@@ -205,8 +213,8 @@ static encoder plan_stream(const point *points, int count, tsr_u8 *stream)
 static void put_compressed(tsr_file *file, const point *points, int count, tsr_u8 *stream)
 {
     encoder e = plan_stream(points, count, stream);
-    for (int d = 0; d < 3; d++) tsr_put_i32(file, e.low.q[d]);
-    for (int d = 0; d < 3; d++) tsr_put_i32(file, e.high.q[d]);
+    for (int d = 0; d < 3; d++) tsr_put_i32(file, e.low[d]);
+    for (int d = 0; d < 3; d++) tsr_put_i32(file, e.high[d]);
     tsr_put_i32(file, e.size_class);
     for (int done = 0; done < count;) done += put_group(&e, points + done, count - done);
     tsr_put_bytes(file, stream, (size_t)(e.bits.next - stream) + (e.bits.pending_bits > 0));

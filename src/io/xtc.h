@@ -5,7 +5,7 @@
 #include "io/file.h"
 #include "io/frame.h"
 
-/* Bytes of scratch memory that a frame may need. Of these, a usual frame touches 16 per atom. */
+/* Bytes of scratch memory, aligned to 16, that a frame may need. A usual one touches 20 an atom. */
 size_t tsr_xtc_scratch_size(int atom_count);
 
 /* Positions are rounded to 1 / precision nm. Fails, having written nothing, if one is too large
