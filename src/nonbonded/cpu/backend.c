@@ -32,6 +32,9 @@ typedef struct cpu_pairs {
 
 static const tsr_cpu_kernels *pick_kernels(tsr_backend backend)
 {
+#if defined(__x86_64__)
+    if (backend == TSR_BACKEND_SIMD) return &tsr_avx2_kernels;
+#endif
     (void)backend;
     return &tsr_plain_kernels;
 }
@@ -197,9 +200,7 @@ static void add_forces(const cpu_pairs *pairs, int w, tsr_outputs outputs)
         .sums = {atoms->sums + (size_t)w * (size_t)atoms->sum_stride, atoms->forces.alarm}};
     for (int s = self->first_shelf; s < self->end_shelf; s++) {
         const tsr_shelf *shelf = &pairs->shelves[s];
-        for (int c = 0; c < shelf->cluster_count; c++)
-            if (shelf->inner[c].end > 0)
-                pairs->kernels->add_forces(pairs->context, &shelf->inner[c], &tally);
+        pairs->kernels->add_forces(pairs->context, shelf->inner, shelf->cluster_count, &tally);
     }
 }
 

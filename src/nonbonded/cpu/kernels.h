@@ -1,11 +1,12 @@
-/* The inner loops of the CPU back ends. Each call does one i-cluster, on one thread. */
+/* The inner loops of the CPU back ends. Each call runs on one thread. */
 #ifndef TSR_NONBONDED_CPU_KERNELS_H
 #define TSR_NONBONDED_CPU_KERNELS_H
 
 #include "nonbonded/backend.h"
 
 /* The j-atoms of an i-cluster: first those that exclude one of its atoms, then the others with
- * Lennard-Jones, then the rest. */
+ * Lennard-Jones, then the rest. A kernel may read TSR_LIST_OVERRUN words past either array. */
+enum { TSR_LIST_OVERRUN = 16 };
 typedef struct tsr_inner_list {
     int cluster;
     int excluding_end, lj_end, end;
@@ -53,15 +54,18 @@ TSR_INLINE int tsr_atoms_in_cluster(const tsr_pair_context *context, int cluster
     return count;
 }
 
+/* For each outer entry, sets bit j of near[] if its atom j is within `radius` of an i-atom. */
+typedef void tsr_near_finder(const tsr_pair_context *context, int cluster, const tsr_u32 *entries,
+                             int count, float radius, tsr_u8 *near);
+
 typedef struct tsr_cpu_kernels {
     const char *name;
-    /* For each outer entry, sets bit j of near[] if its atom j is within `radius` of an i-atom. */
-    void (*find_near)(const tsr_pair_context *context, int cluster, const tsr_u32 *entries,
-                      int count, float radius, tsr_u8 *near);
-    void (*add_forces)(const tsr_pair_context *context, const tsr_inner_list *list,
+    tsr_near_finder *find_near;
+    void (*add_forces)(const tsr_pair_context *context, const tsr_inner_list *lists, int count,
                        const tsr_pair_tally *tally);
 } tsr_cpu_kernels;
 
-extern const tsr_cpu_kernels tsr_plain_kernels;
+extern const tsr_cpu_kernels tsr_plain_kernels, tsr_avx2_kernels;
+tsr_near_finder tsr_find_near_avx2;
 
 #endif

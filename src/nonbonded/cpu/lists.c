@@ -188,10 +188,11 @@ bool tsr_prune_shelf(tsr_list_maker *maker, tsr_shelf *shelf)
                                             &shelf->inner_words, &shelf->inner[c]))
             return false;
     }
+    if (!reserve(&shelf->inner_words, TSR_LIST_OVERRUN)) return false;
+
     /* The words no longer move. */
     const tsr_u32 *next = shelf->inner_words.at;
     for (tsr_inner_list *list = shelf->inner; list < shelf->inner + shelf->cluster_count; list++) {
-        if (list->end == 0) continue;
         list->entries = next;
         list->masks = next + list->end;
         next = list->masks + list->excluding_end;

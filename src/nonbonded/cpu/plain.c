@@ -44,8 +44,8 @@ static tsr_pair_terms interact(const tsr_pair_context *context, int i_slot, int 
     return tsr_interact(context->flavour, &context->constants, pair, with_lj);
 }
 
-static void add_forces(const tsr_pair_context *context, const tsr_inner_list *list,
-                       const tsr_pair_tally *tally)
+static void add_list_forces(const tsr_pair_context *context, const tsr_inner_list *list,
+                            const tsr_pair_tally *tally)
 {
     const int first_slot = list->cluster * TSR_CLUSTER_SIZE;
     const int i_count = tsr_atoms_in_cluster(context, list->cluster);
@@ -78,6 +78,12 @@ static void add_forces(const tsr_pair_context *context, const tsr_inner_list *li
         tsr_tally_sums(tally, r_outer_f, coulomb, lj);
     }
     for (int i = 0; i < i_count; i++) tsr_tally_force(tally, first_slot + i, f_i[i]);
+}
+
+static void add_forces(const tsr_pair_context *context, const tsr_inner_list *lists, int count,
+                       const tsr_pair_tally *tally)
+{
+    for (int n = 0; n < count; n++) add_list_forces(context, &lists[n], tally);
 }
 
 const tsr_cpu_kernels tsr_plain_kernels = {"scalar", find_near, add_forces};

@@ -1,0 +1,37 @@
+/* Vectors as wide as the instruction set that the including file is compiled for. Arithmetic and
+ * comparisons are the compiler's own vector operators; simd_avx2.h documents the rest. */
+#ifndef TSR_BASE_SIMD_H
+#define TSR_BASE_SIMD_H
+
+#include <string.h>
+
+enum { TSR_LANES = 8 };
+
+typedef float tsr_floats __attribute__((vector_size(4 * TSR_LANES)));
+typedef unsigned tsr_uints __attribute__((vector_size(4 * TSR_LANES)));
+
+#define TSR_SIMD_INLINE static inline __attribute__((always_inline))
+
+#include "base/simd_avx2.h"
+
+/* From any address. */
+TSR_SIMD_INLINE tsr_uints tsr_simd_load(const unsigned *words)
+{
+    tsr_uints v;
+    memcpy(&v, words, sizeof v);
+    return v;
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_abs(tsr_floats x)
+{
+    return (tsr_floats)((tsr_uints)x & 0x7fffffffU);
+}
+
+/* One Newton step from the estimate: good to about 3 units in the last place. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_rsqrt(tsr_floats x)
+{
+    const tsr_floats y = tsr_simd_rsqrt_estimate(x);
+    return (-0.5f * y) * (x * y * y - 3.0f);
+}
+
+#endif

@@ -1,0 +1,102 @@
+/* The SIMD layer for AVX2 with FMA. Include base/simd.h, not this file. */
+#ifndef TSR_BASE_SIMD_AVX2_H
+#define TSR_BASE_SIMD_AVX2_H
+
+#include <immintrin.h>
+
+TSR_SIMD_INLINE tsr_floats tsr_splat(float value)
+{
+    return _mm256_set1_ps(value);
+}
+
+/* Where either is NaN, these two yield b. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_min(tsr_floats a, tsr_floats b)
+{
+    return _mm256_min_ps(a, b);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_max(tsr_floats a, tsr_floats b)
+{
+    return _mm256_max_ps(a, b);
+}
+
+/* A bit for each lane in which x < limit. */
+TSR_SIMD_INLINE unsigned tsr_simd_below(tsr_floats x, tsr_floats limit)
+{
+    return (unsigned)_mm256_movemask_ps(_mm256_cmp_ps(x, limit, _CMP_LT_OQ));
+}
+
+/* `value` where x < limit, else 0. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_if_below(tsr_floats x, tsr_floats limit, tsr_floats value)
+{
+    return _mm256_and_ps(_mm256_cmp_ps(x, limit, _CMP_LT_OQ), value);
+}
+
+/* To 11 bits or more. The bits differ between makers of processors. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_rsqrt_estimate(tsr_floats x)
+{
+    return _mm256_rsqrt_ps(x);
+}
+
+/* The bits of the nearest int. The value must fit. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_round_to_bits(tsr_floats x)
+{
+    return _mm256_castsi256_ps(_mm256_cvtps_epi32(x));
+}
+
+TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
+{
+    const __m128 four = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
+    const __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+/* A quad is an aligned record of four words, and row n holds the quads of lanes n, n + 4, and so
+ * on. This turns four rows into the first to fourth words of all lanes, and back. */
+TSR_SIMD_INLINE void tsr_simd_transpose(tsr_floats v[4])
+{
+    const __m256 xy01 = _mm256_unpacklo_ps(v[0], v[1]), zw01 = _mm256_unpackhi_ps(v[0], v[1]);
+    const __m256 xy23 = _mm256_unpacklo_ps(v[2], v[3]), zw23 = _mm256_unpackhi_ps(v[2], v[3]);
+    v[0] = _mm256_shuffle_ps(xy01, xy23, 0x44);
+    v[1] = _mm256_shuffle_ps(xy01, xy23, 0xee);
+    v[2] = _mm256_shuffle_ps(zw01, zw23, 0x44);
+    v[3] = _mm256_shuffle_ps(zw01, zw23, 0xee);
+}
+
+/* The quad of each lane lies offset[lane] bytes into the array. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_load_row(const void *array, const unsigned *offset, int row)
+{
+    const char *bytes = array;
+    return _mm256_loadu2_m128((const float *)(bytes + offset[row + 4]),
+                              (const float *)(bytes + offset[row]));
+}
+
+/* Adds the bits of a row, as ints that may wrap. Lanes may share a quad. */
+TSR_SIMD_INLINE void tsr_simd_add_row(void *array, const unsigned *offset, int row, tsr_floats bits)
+{
+    __m128i *low = (__m128i *)((char *)array + offset[row]);
+    __m128i *high = (__m128i *)((char *)array + offset[row + 4]);
+    *low = _mm_add_epi32(*low, _mm_castps_si128(_mm256_castps256_ps128(bits)));
+    *high = _mm_add_epi32(*high, _mm_castps_si128(_mm256_extractf128_ps(bits, 1)));
+}
+
+/* Each lane's record of two floats. Blends are quicker than the gather instructions. */
+TSR_SIMD_INLINE void tsr_simd_load_pairs(const void *array, const unsigned *offset,
+                                         tsr_floats *first, tsr_floats *second)
+{
+    __m256d pair[TSR_LANES];
+#pragma GCC unroll 8
+    for (int lane = 0; lane < TSR_LANES; lane++) {
+        double both;
+        memcpy(&both, (const char *)array + offset[lane], sizeof both);
+        pair[lane] = _mm256_set1_pd(both);
+    }
+    const __m256d lanes_0145 = _mm256_blend_pd(_mm256_blend_pd(pair[0], pair[1], 0xa),
+                                               _mm256_blend_pd(pair[4], pair[5], 0xa), 0xc);
+    const __m256d lanes_2367 = _mm256_blend_pd(_mm256_blend_pd(pair[2], pair[3], 0xa),
+                                               _mm256_blend_pd(pair[6], pair[7], 0xa), 0xc);
+    *first = _mm256_shuffle_ps(_mm256_castpd_ps(lanes_0145), _mm256_castpd_ps(lanes_2367), 0x88);
+    *second = _mm256_shuffle_ps(_mm256_castpd_ps(lanes_0145), _mm256_castpd_ps(lanes_2367), 0xdd);
+}
+
+#endif
