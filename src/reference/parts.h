@@ -1,0 +1,31 @@
+/* The parts of the reference. Each adds to `sum`. */
+#ifndef TSR_REFERENCE_PARTS_H
+#define TSR_REFERENCE_PARTS_H
+
+#include "reference/reference.h"
+
+/* A function of distance, and its derivative. */
+typedef struct tsr_radial {
+    double value, slope;
+} tsr_radial;
+
+/* r^-power as the Lennard-Jones modifier leaves it, inside the cut-off. */
+tsr_radial tsr_reference_power(const tsr_potential *potential, int power, double r);
+
+double tsr_reference_coulomb_factor(const tsr_potential *potential);
+double tsr_reference_beta(const tsr_potential *potential);
+
+static inline double tsr_reference_volume(const tsr_configuration *at)
+{
+    return at->box[0][0] * at->box[1][1] * at->box[2][2];
+}
+
+tsr_status tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at,
+                               tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
+tsr_status tsr_reference_reciprocal(const tsr_model *model, const tsr_configuration *at,
+                                    tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
+void tsr_reference_bonded(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum);
+void tsr_reference_dispersion(const tsr_model *model, const tsr_configuration *at,
+                              tsr_reference *sum);
+
+#endif

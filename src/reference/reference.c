@@ -1,0 +1,76 @@
+#include "reference/parts.h"
+
+static double length(const double d[3])
+{
+    return sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]);
+}
+
+/* Takes whole box vectors off d, to bring its component along that axis nearest to zero. */
+static void wrap(const double box[3][3], int axis, double d[3])
+{
+    const double count = rint(d[axis] / box[axis][axis]);
+    for (int i = 0; i <= axis; i++) d[i] -= count * box[axis][i];
+}
+
+double tsr_nearest_image(const double box[3][3], const double from[3], const double to[3],
+                         double reach, double d[3])
+{
+    for (int i = 0; i < 3; i++) d[i] = to[i] - from[i];
+    for (int axis = 2; axis >= 0; axis--) wrap(box, axis, d);
+    double shortest = length(d);
+
+    /* A better image has a z, and a y, no longer than `bound`. */
+    const double bound = shortest < reach ? shortest : reach, first[3] = {d[0], d[1], d[2]};
+    if (!isfinite(bound) || (2 * bound <= box[2][2] && 2 * bound <= box[1][1])) return shortest;
+    const int layers = (int)(bound / box[2][2] + 0.5), rows = (int)(bound / box[1][1] + 0.5);
+    for (int layer = -layers; layer <= layers; layer++)
+        for (int row = -rows; row <= rows; row++) {
+            double image[3];
+            for (int i = 0; i < 3; i++) image[i] = first[i] + layer * box[2][i];
+            wrap(box, 1, image);
+            for (int i = 0; i < 3; i++) image[i] += row * box[1][i];
+            wrap(box, 0, image);
+            if (length(image) >= shortest) continue;
+            shortest = length(image);
+            for (int i = 0; i < 3; i++) d[i] = image[i];
+        }
+    return shortest;
+}
+
+static void widen(tsr_vec3 v, double out[3])
+{
+    out[0] = v.x;
+    out[1] = v.y;
+    out[2] = v.z;
+}
+
+tsr_status tsr_configuration_of(const tsr_state *state, int atom_count, tsr_pool *pool,
+                                tsr_configuration *out, tsr_error *err)
+{
+    out->x = tsr_pool_alloc(pool, (size_t)atom_count, sizeof *out->x);
+    TSR_TRY(tsr_pool_status(pool, err));
+    for (int i = 0; i < 3; i++) widen(state->box[i], out->box[i]);
+    for (int i = 0; i < atom_count; i++) widen(state->x[i], out->x[i]);
+    return TSR_OK;
+}
+
+tsr_status tsr_reference_evaluate(const tsr_model *model, const tsr_configuration *at,
+                                  unsigned parts, tsr_pool *pool, tsr_reference *out,
+                                  tsr_error *err)
+{
+    *out = (tsr_reference){0};
+    out->f = tsr_pool_alloc(pool, (size_t)model->topology.atom_count, sizeof *out->f);
+    TSR_TRY(tsr_pool_status(pool, err));
+
+    tsr_pool scratch = {0};
+    tsr_status status = TSR_OK;
+    const bool ewald = model->settings.potential.coulomb == TSR_COULOMB_EWALD;
+    if (parts & TSR_REFERENCE_PAIRS) status = tsr_reference_pairs(model, at, &scratch, out, err);
+    if (status == TSR_OK && ewald && (parts & TSR_REFERENCE_RECIPROCAL))
+        status = tsr_reference_reciprocal(model, at, &scratch, out, err);
+    tsr_pool_free(&scratch);
+    if (parts & TSR_REFERENCE_BONDED) tsr_reference_bonded(model, at, out);
+    if (parts & TSR_REFERENCE_DISPERSION) tsr_reference_dispersion(model, at, out);
+    for (int term = 0; term < TSR_TERM_COUNT; term++) out->potential += out->terms[term];
+    return status;
+}

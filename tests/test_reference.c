@@ -1,0 +1,188 @@
+/* The reference judges the engine, so only laws can judge the reference. */
+#include "model/check.h"
+#include "physics/constants.h"
+#include "reference/reference.h"
+#include "support/systems.h"
+
+static tsr_configuration start_of(tsr_test *t, const tsr_model *model)
+{
+    tsr_configuration at = {0};
+    TSR_EXPECT_OK(
+        t, tsr_configuration_of(&model->start, model->topology.atom_count, &t->pool, &at, &t->err));
+    return at;
+}
+
+static tsr_reference evaluate(tsr_test *t, const tsr_model *model, const tsr_configuration *at,
+                              unsigned parts)
+{
+    tsr_reference result;
+    TSR_EXPECT_OK(t, tsr_reference_evaluate(model, at, parts, &t->pool, &result, &t->err));
+    return result;
+}
+
+static void test_builders_make_sound_models(tsr_test *t)
+{
+    for (int shape = 0; shape < TSR_SHAPE_COUNT; shape++) {
+        const tsr_model *model = tsr_test_solution(t, shape, 1.8 + 0.1 * shape);
+        TSR_EXPECT_OK(t, tsr_model_check(model, &t->err));
+        TSR_EXPECT_OK(t, tsr_model_check(tsr_test_water(t, shape, 2), &t->err));
+        TSR_EXPECT_OK(t, tsr_model_check(tsr_test_scatter(t, 9, model->start.box, 0.3), &t->err));
+        for (int type = 0; type < TSR_INTERACTION_COUNT; type++)
+            TSR_EXPECT(t, model->topology.lists[type].count > 0);
+
+        /* A clash would bring forces of 1e4 kJ/mol/nm and more. */
+        const tsr_configuration at = start_of(t, model);
+        const tsr_reference result = evaluate(t, model, &at, TSR_REFERENCE_ALL);
+        for (int term = 0; term < TSR_TERM_COUNT; term++)
+            TSR_EXPECT(t, (result.terms[term] != 0) == (term != TSR_TERM_DISPERSION_CORRECTION));
+        for (int i = 0; i < 3 * model->topology.atom_count; i++)
+            TSR_EXPECT_NEAR(t, result.f[i / 3][i % 3], 0, 5000);
+    }
+}
+
+static void test_nearest_image_is_the_shortest_of_all(tsr_test *t)
+{
+    for (int trial = 0; trial < 300; trial++) {
+        tsr_configuration cell = {0};
+        double to[3], d[3], shortest = INFINITY;
+        for (int i = 0; i < 3; i++) {
+            for (int j = 0; j < i; j++) cell.box[i][j] = tsr_test_uniform(t, -2, 2);
+            cell.box[i][i] = tsr_test_uniform(t, 1, 4);
+            to[i] = tsr_test_uniform(t, -2, 2);
+        }
+        const double(*box)[3] = ((const tsr_configuration *)&cell)->box;
+        for (int n = 0; n < 25 * 25 * 25; n++) {
+            const int a = n % 25 - 12, b = n / 25 % 25 - 12, c = n / 625 - 12;
+            for (int i = 0; i < 3; i++)
+                d[i] = to[i] + a * box[0][i] + b * box[1][i] + c * box[2][i];
+            shortest = fmin(shortest, sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]));
+        }
+        const double origin[3] = {0, 0, 0};
+        TSR_EXPECT_NEAR(t, tsr_nearest_image(box, origin, to, INFINITY, d), shortest, 1e-12);
+        TSR_EXPECT_NEAR(t, tsr_nearest_image(box, origin, to, shortest + 1e-6, d), shortest, 1e-12);
+    }
+}
+
+/* The spacing is exact in binary, and the real-space sum is cut at 1e-12. */
+static void test_rock_salt_has_its_madelung_constant(tsr_test *t)
+{
+    tsr_model *model = tsr_test_rock_salt(t, 4, 0.25);
+    model->settings.potential.ewald_rtol = 1e-12;
+    const tsr_configuration at = start_of(t, model);
+    const double energy = evaluate(t, model, &at, TSR_REFERENCE_ALL).potential;
+    TSR_EXPECT_NEAR(t, -2 * energy * 0.25 / (64 * TSR_COULOMB_CONSTANT), 1.747564594633, 1e-10);
+}
+
+/* A lone charge in a neutralising background: Nijboer and Ruijgrok, J. Stat. Phys. 53, 361 (1988).
+ */
+static void test_net_charge_has_the_wigner_energy(tsr_test *t)
+{
+    tsr_vec3 box[3];
+    tsr_test_box(TSR_CUBE, 2, box);
+    tsr_model *model = tsr_test_blank(t, 1, box);
+    model->topology.charge[0] = 1;
+    const tsr_configuration at = start_of(t, model);
+    const double energy = evaluate(t, model, &at, TSR_REFERENCE_ALL).potential;
+    TSR_EXPECT_NEAR(t, -2 * energy * 2 / TSR_COULOMB_CONSTANT, 2.837297479, 1e-8);
+}
+
+/* Every Coulomb form, and every modifier that leaves the energy continuous. */
+static tsr_model *make_flavour(tsr_test *t, int flavour)
+{
+    static const tsr_modifier modifiers[] = {TSR_MODIFIER_FORCE_SWITCH,
+                                             TSR_MODIFIER_POTENTIAL_SWITCH, TSR_MODIFIER_SHIFT};
+    tsr_model *model = tsr_test_solution(t, flavour, 1.8);
+    model->settings.potential.coulomb = flavour;
+    model->settings.potential.epsilon_rf = 60;
+    model->settings.potential.lj_modifier = modifiers[flavour];
+    model->settings.potential.lj_cutoff -= 0.02 * flavour;
+    tsr_test_scale_restraints(t, model, flavour);
+    return model;
+}
+
+/* A step of 1e-7 nm leaves rounding of about 1e-3 in forces of 1e3 kJ/mol/nm. */
+static void test_force_is_minus_the_gradient(tsr_test *t)
+{
+    const double step = 1e-7;
+    for (int flavour = 0; flavour < 3; flavour++) {
+        const tsr_model *model = make_flavour(t, flavour);
+        const tsr_configuration at = start_of(t, model);
+        const tsr_reference result = evaluate(t, model, &at, TSR_REFERENCE_ALL);
+        for (int i = flavour; i < TSR_TEST_SOLUTE_ATOMS + 3; i += 3) {
+            const int axis = i / 3 % 3;
+            at.x[i][axis] += step;
+            const double above = evaluate(t, model, &at, TSR_REFERENCE_ALL).potential;
+            at.x[i][axis] -= 2 * step;
+            const double below = evaluate(t, model, &at, TSR_REFERENCE_ALL).potential;
+            at.x[i][axis] += step;
+            TSR_EXPECT_NEAR(t, result.f[i][axis], (below - above) / (2 * step), 0.01);
+        }
+    }
+}
+
+/* The energy after component b of every vector has gained `strain` times component a. */
+static double strained_energy(tsr_test *t, const tsr_model *model, int a, int b, double strain,
+                              unsigned parts)
+{
+    tsr_configuration at = start_of(t, model);
+    for (int i = 0; i < 3; i++) at.box[i][b] += strain * at.box[i][a];
+    for (int i = 0; i < model->topology.atom_count; i++) at.x[i][b] += strain * at.x[i][a];
+    return evaluate(t, model, &at, parts).potential;
+}
+
+static void expect_strain_derivative(tsr_test *t, const tsr_model *model, int a, int b,
+                                     unsigned parts, double strain, double tolerance)
+{
+    const tsr_configuration at = start_of(t, model);
+    const double change = strained_energy(t, model, a, b, strain, parts) -
+                          strained_energy(t, model, a, b, -strain, parts);
+    TSR_EXPECT_NEAR(t, evaluate(t, model, &at, parts).virial[a][b], change / (4 * strain),
+                    tolerance);
+}
+
+/* The strain is so small that no pair crosses the cut-off. Restraints have a diagonal virial by
+ * convention, so they are left out of the shear. */
+static void test_virial_is_half_the_strain_derivative(tsr_test *t)
+{
+    for (int flavour = 0; flavour < 3; flavour++) {
+        tsr_model *model = make_flavour(t, flavour);
+        for (int a = 0; a < 3; a++)
+            expect_strain_derivative(t, model, a, a, TSR_REFERENCE_ALL, 1e-7, 0.01);
+        model->topology.lists[TSR_POSITION_RESTRAINTS].count = 0;
+        for (int a = 1; a < 3; a++)
+            for (int b = 0; b < a; b++)
+                expect_strain_derivative(t, model, a, b, TSR_REFERENCE_ALL, 1e-7, 0.01);
+    }
+}
+
+static void test_dispersion_correction(tsr_test *t)
+{
+    tsr_vec3 box[3];
+    tsr_test_box(TSR_CUBE, 3, box);
+    tsr_model *model = tsr_test_blank(t, 100, box);
+    for (int i = 0; i < 100; i++) model->topology.lj_type[i] = TSR_TEST_OXYGEN;
+    model->settings.dispersion = (tsr_dispersion_settings){.energy = true, .pressure = true};
+    model->settings.potential.lj_modifier = TSR_MODIFIER_NONE;
+
+    /* The textbook tail. */
+    const tsr_configuration at = start_of(t, model);
+    const tsr_reference plain = evaluate(t, model, &at, TSR_REFERENCE_DISPERSION);
+    const double tail = -2 * TSR_PI / 3 * 100 * 100 / 27 * model->topology.lj_table[0].c6 /
+                        pow(model->settings.potential.lj_cutoff, 3);
+    TSR_EXPECT_NEAR(t, plain.potential, tail, 1e-12);
+    TSR_EXPECT_NEAR(t, plain.virial[1][1], -tail, 1e-12);
+
+    /* Where the potential has no jump, the virial follows from the energy. */
+    model->settings.dispersion.repulsion = true;
+    for (int modifier = TSR_MODIFIER_SHIFT; modifier <= TSR_MODIFIER_POTENTIAL_SWITCH; modifier++) {
+        model->settings.potential.lj_modifier = modifier;
+        expect_strain_derivative(t, model, 2, 2, TSR_REFERENCE_DISPERSION, 1e-5, 1e-7);
+    }
+}
+
+TSR_TESTS(TSR_TEST(test_builders_make_sound_models),
+          TSR_TEST(test_nearest_image_is_the_shortest_of_all),
+          TSR_TEST(test_rock_salt_has_its_madelung_constant),
+          TSR_TEST(test_net_charge_has_the_wigner_energy),
+          TSR_TEST(test_force_is_minus_the_gradient),
+          TSR_TEST(test_virial_is_half_the_strain_derivative), TSR_TEST(test_dispersion_correction))
