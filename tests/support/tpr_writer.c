@@ -1,0 +1,259 @@
+#include "support/tpr_encoder.h"
+
+static void put_run_control(encoder *out, const tsr_settings *s)
+{
+    const int version = out->style.version;
+    put_int(out, "pbc", 0);
+    put_byte(out, "periodic-molecules", s->periodic_molecules);
+    put_int(out, "integrator", s->method == TSR_LEAP_FROG ? 0 : 1);
+    put_bits(out, (uint64_t)s->step_count, 8);
+    put_bits(out, (uint64_t)s->first_step, 8);
+    put_int(out, "simulation-part", s->simulation_part);
+    if (version >= 122) put_byte(out, "mts", false);
+    if (edited(out, "mts", 0) != 0) put_int(out, "", 0); /* levels */
+    if (version >= 131) put_real(out, "mass-repartition-factor", 1);
+    if (version >= 129) put_int(out, "ensemble-temperature-setting", 1);
+    if (version >= 129) put_real(out, "ensemble-temperature", s->barostat.temperature);
+    put_int(out, "nstcalcenergy", s->output.sample_interval);
+    put_int(out, "cutoff-scheme", 0);
+    put_zeros(out, "i");
+    put_int(out, "nstlist", s->list.interval);
+    put_zeros(out, "ir");
+    put_int(out, "nstcomm", s->momentum_interval);
+    put_int(out, "comm-mode", s->momentum_interval ? 0 : 2);
+    put_zeros(out, "ii");
+    put_int(out, "nstlog", s->output.log_interval);
+    put_int(out, "nstxout", s->output.x_interval);
+    put_int(out, "nstvout", s->output.v_interval);
+    put_int(out, "nstfout", s->output.f_interval);
+    put_int(out, "nstenergy", s->output.energy_interval);
+    put_int(out, "nstxout-compressed", s->output.xtc_interval);
+    put_float(out, s->start_time, true);
+    put_float(out, edited(out, "dt", s->dt), true);
+    put_real(out, "compressed-x-precision", s->output.xtc_precision);
+}
+
+static void put_non_bonded(encoder *out, const tsr_settings *s)
+{
+    static const int coulomb_types[] = {0, 1, 3}, modifiers[] = {2, 1, 5, 3};
+    const tsr_potential *p = &s->potential;
+    const int correction = 2 + 2 * s->dispersion.repulsion - s->dispersion.pressure;
+    put_real(out, "verlet-buffer-tolerance", s->list.drift_tolerance);
+    if (out->style.version >= 133) put_real(out, "", s->list.pressure_tolerance);
+    put_real(out, "rlist", s->list.radius);
+    put_zeros(out, "i");
+    put_int(out, "coulombtype", coulomb_types[p->coulomb]);
+    put_int(out, "coulomb-modifier", modifiers[p->coulomb_modifier]);
+    put_zeros(out, "r");
+    put_real(out, "rcoulomb", p->coulomb_cutoff);
+    put_int(out, "vdwtype", 0);
+    put_int(out, "vdw-modifier", modifiers[p->lj_modifier]);
+    put_real(out, "rvdw-switch", p->lj_switch);
+    put_real(out, "rvdw", p->lj_cutoff);
+    put_int(out, "DispCorr", s->dispersion.energy ? correction : 0);
+    put_real(out, "epsilon-r", p->epsilon_r);
+    put_real(out, "epsilon-rf", p->epsilon_rf);
+    put_real(out, "table-extension", 1);
+    if (out->style.version < 113) {
+        put_zeros(out, "iirr");
+        put_int(out, "implicit-solvent", 0);
+        put_zeros(out, "rrrrrir");
+    }
+    put_real(out, "fourierspacing", 0.12);
+    for (int d = 0; d < 3; d++) put_int(out, "fourier-n", s->mesh.size[d]);
+    put_int(out, "pme-order", s->mesh.order);
+    put_real(out, "ewald-rtol", p->ewald_rtol);
+    put_real(out, "ewald-rtol-lj", 1e-3);
+    put_int(out, "ewald-geometry", 0);
+    put_real(out, "epsilon-surface", 0);
+    put_zeros(out, "i");
+}
+
+static void put_diagonal(encoder *out, const char *name, const char *off_name, const double d[3])
+{
+    for (int i = 0; i < 9; i++) put_real(out, i % 4 ? off_name : name, i % 4 ? 0 : d[i / 4]);
+}
+
+static tsr_vec3 centre_of_group(const encoder *out, const tsr_topology *top, int group)
+{
+    const tsr_interaction_list *list = &top->lists[TSR_POSITION_RESTRAINTS];
+    for (int i = 0; top->restraint_centres && i < list->count; i++)
+        if (out->style.version < 135 ||
+            tsr_group_of(&top->momentum_groups, list->atoms[i]) == group)
+            return top->restraint_centres[i];
+    return tsr_vec(0, 0, 0);
+}
+
+static void put_coupling(encoder *out, const tsr_topology *top, const tsr_settings *s)
+{
+    static const int barostats[] = {0, 5, 2};
+    put_byte(out, "continuation", s->continuation);
+    put_int(out, "tcoupl", s->thermostat.kind == TSR_V_RESCALE ? 6 : 0);
+    put_zeros(out, "b");
+    put_int(out, "nsttcouple", s->thermostat.interval);
+    put_int(out, "pcoupl", barostats[s->barostat.kind]);
+    put_int(out, "pcoupltype", s->barostat.semi_isotropic);
+    put_int(out, "nstpcouple", s->barostat.interval);
+    put_real(out, "tau-p", s->barostat.tau);
+    put_diagonal(out, "ref-p", "ref-p-xy", s->barostat.pressure);
+    put_diagonal(out, "compressibility", "compressibility-xy", s->barostat.compressibility);
+    put_int(out, "refcoord-scaling", (int)s->restraint_scaling);
+    int centres = 1;
+    if (out->style.version >= 135) {
+        centres = (int)edited(out, "nposres-com", top->momentum_groups.count + 1);
+        put_int(out, "", centres);
+    }
+    for (int i = 0; i < 2 * centres; i++)
+        put_vector(out, "", centre_of_group(out, top, i % centres));
+    put_real(out, "shake-tol", 1e-4);
+}
+
+static void put_free_energy(encoder *out)
+{
+    const int lambdas = (int)edited(out, "n-lambdas", 0);
+    put_int(out, "free-energy", 0);
+    put_zeros(out, "idd");
+    put_int(out, "", lambdas);
+    for (int component = 0; lambdas && component < 7; component++) {
+        for (int i = 0; i < lambdas; i++) put_float(out, i, true);
+        put_zeros(out, "bbbbbbb");
+    }
+    put_zeros(out, "ri");
+    put_real(out, "sc-r-power", 6);
+    put_zeros(out, out->style.version >= 125 ? "rbiiiidiirrri" : "rbiiiidii");
+    put_byte(out, "simulated-tempering", false);
+    put_byte(out, "expanded", false);
+}
+
+static void put_solvers(encoder *out, const tsr_settings *s)
+{
+    put_zeros(out, "iibrrirri");
+    put_real(out, "emstep", s->descent_step);
+    put_real(out, "emtol", s->descent_tolerance);
+    put_zeros(out, "bir");
+    put_int(out, "constraint-algorithm", !s->lincs);
+    put_int(out, "lincs-order", 8);
+    put_real(out, "lincs-warnangle", 30);
+    put_int(out, "lincs-iter", 2);
+    put_zeros(out, "r");
+    put_bits(out, (uint64_t)s->seed, 8);
+    for (int i = 0; i < 9; i++) put_real(out, "deform", 0);
+    put_real(out, "cos-acceleration", 0);
+    put_zeros(out, "iiiirrrr");
+    put_byte(out, "pull", false);
+    put_byte(out, "awh", false);
+    put_byte(out, "rotation", false);
+    put_byte(out, "IMD", false);
+    if (edited(out, "IMD", 0) != 0) put_int(out, "", 0); /* its atoms */
+}
+
+static void put_group_options(encoder *out, const tsr_heat_bath *baths, int count)
+{
+    const bool accelerates = out->style.version < 123 || out->style.version >= 126;
+    const int energy_groups = (int)edited(out, "ngener", 1);
+    put_int(out, "ngtc", count);
+    put_zeros(out, "i");
+    if (accelerates) put_int(out, "ngacc", 1);
+    put_int(out, "ngfrz", 1);
+    put_int(out, "", energy_groups);
+    for (int i = 0; i < count; i++) put_real(out, "nrdf", baths[i].degrees_of_freedom);
+    for (int i = 0; i < count; i++) put_real(out, "ref-t", baths[i].temperature);
+    for (int i = 0; i < count; i++) put_real(out, "tau-t", baths[i].tau);
+    for (int d = 0; d < 3; d++) put_int(out, "freezedim", 0);
+    if (accelerates) put_vector(out, "accelerate", tsr_vec(0, 0, 0));
+    for (int i = 0; i < energy_groups * energy_groups; i++) put_int(out, "energygrp-flags", 0);
+    for (int i = 0; i < 2 * count; i++) put_int(out, i < count ? "annealing" : "", 0);
+}
+
+static void put_key(encoder *out, const char *key, int tag, int members)
+{
+    put_string(out, key);
+    put_byte(out, "tag", tag);
+    if (tag == 'O') put_int(out, "", members);
+}
+
+static void put_modules(encoder *out)
+{
+    put_int(out, "", 1);
+    put_key(out, "applied-forces", 'O', 2);
+    put_key(out, "electric-field", 'O', 1);
+    put_key(out, "x", 'O', 1);
+    put_key(out, "E0", out->style.is_double ? 'd' : 'f', 0);
+    put_real(out, "E0", 0);
+    put_key(out, "colvars", 'O', 1);
+    put_key(out, "active", 'b', 0);
+    put_byte(out, "active", false);
+    if (out->style.version >= 117) put_int(out, "", 0);
+}
+
+static void put_body(encoder *out, const tsr_model *model)
+{
+    const tsr_topology *top = &model->topology;
+    const tsr_settings *settings = &model->settings;
+    const bool has_v = edited(out, "has-v", 1) != 0;
+    for (int i = 0; i < 3; i++) put_vector(out, "box", model->start.box[i]);
+    for (int i = 0; i < 9; i++) put_real(out, "", settings->barostat.box_shape[i / 3][i % 3]);
+    for (int i = 0; i < 9; i++) put_real(out, "box-v", model->start.box_velocity[i / 3][i % 3]);
+    for (int i = 0; i < top->thermostat_groups.count; i++) put_zeros(out, "r");
+    tsr_test_put_topology(out, model);
+    for (int i = 0; i < top->atom_count; i++) put_vector(out, "x", model->start.x[i]);
+    for (int i = 0; has_v && i < top->atom_count; i++) put_vector(out, "v", model->start.v[i]);
+
+    put_run_control(out, settings);
+    put_non_bonded(out, settings);
+    put_coupling(out, top, settings);
+    put_free_energy(out);
+    put_solvers(out, settings);
+    put_group_options(out, settings->thermostat.baths, top->thermostat_groups.count);
+    put_int(out, "nwall", 0);
+    put_zeros(out, "iriirrr");
+    put_int(out, "swapcoords", 0);
+    put_byte(out, "QMMM", false);
+    put_zeros(out, "iri");
+    put_modules(out);
+}
+
+static void put_header(encoder *out, const tsr_topology *top)
+{
+    const int version = out->style.version;
+    put_string(out, "VERSION test");
+    put_int(out, "precision", out->style.is_double ? 8 : 4);
+    put_int(out, "version", version);
+    put_int(out, "generation", 26 + (version >= 119) + (version >= 121) + (version >= 138));
+    put_string(out, edited(out, "fork", 0) != 0 ? "fork" : "release");
+    put_int(out, "natoms", top->atom_count);
+    put_int(out, "", top->thermostat_groups.count);
+    put_zeros(out, "ir");
+    put_byte(out, "has-ir", true);
+    put_byte(out, "has-top", true);
+    put_byte(out, "has-x", true);
+    put_byte(out, "has-v", true);
+    put_byte(out, "has-f", false);
+    put_byte(out, "has-box", true);
+}
+
+const char *tsr_test_write_tpr(tsr_test *t, const char *name, const tsr_model *model,
+                               tsr_tpr_style style)
+{
+    const char *path = tsr_test_path(t, name);
+    if (!style.version) style.version = 138;
+    if (!style.copies) style.copies = 1;
+    encoder out = {fopen(path, "wb"), style, false};
+    if (!out.file) {
+        tsr_test_check(t, false, __FILE__, __LINE__, "cannot create %s", path);
+        return path;
+    }
+    put_header(&out, &model->topology);
+    out.packed = style.version >= 119;
+    const long size_place = ftell(out.file);
+    if (out.packed) put_bits(&out, 0, 8);
+    put_body(&out, model);
+    if (out.packed) {
+        const uint64_t size = (uint64_t)(ftell(out.file) - size_place - 8);
+        put_bits(&out, 0, (int)(-size % 4));
+        TSR_EXPECT(t, fseek(out.file, size_place, SEEK_SET) == 0);
+        put_bits(&out, size, 8);
+    }
+    TSR_EXPECT(t, fclose(out.file) == 0);
+    return path;
+}

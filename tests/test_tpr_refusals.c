@@ -1,0 +1,289 @@
+/* A file that cannot be run as it asks is refused, with its name and the cause. */
+#include "io/tpr.h"
+#include "support/systems.h"
+#include "support/tpr_writer.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct refusal {
+    tsr_tpr_edit edit;
+    const char *phrase;
+} refusal;
+
+static void expect_refusal(tsr_test *t, const char *path, tsr_status want, const char *phrase)
+{
+    tsr_model model;
+    const tsr_status status = tsr_tpr_read(path, &model, &t->err);
+    if (TSR_EXPECT_FAILURE(t, status, phrase)) {
+        tsr_test_check(t, status == want, __FILE__, __LINE__, "wrong status: %s", t->err.message);
+        TSR_EXPECT(t, strstr(t->err.message, path));
+        TSR_EXPECT(t, !model.pool.newest && !model.topology.atom_count);
+    }
+    tsr_pool_free(&model.pool);
+}
+
+static void expect_style_refused(tsr_test *t, const tsr_model *model, tsr_tpr_style style,
+                                 tsr_status want, const char *phrase)
+{
+    expect_refusal(t, tsr_test_write_tpr(t, "case.tpr", model, style), want, phrase);
+}
+
+/* The solute alone, under a thermostat and a barostat, with small CMAP grids. */
+static tsr_model *make_model(tsr_test *t)
+{
+    tsr_model *model = tsr_test_solution(t, TSR_OCTAHEDRON, 2);
+    tsr_topology *top = &model->topology;
+    top->atom_count = TSR_TEST_SOLUTE_ATOMS + 3;
+    top->lists[TSR_SETTLES].count = 1;
+    top->cmap_size = 2;
+    top->thermostat_groups.of_atom = TSR_NEW(&t->pool, tsr_u8, top->atom_count);
+    tsr_test_scale_restraints(t, model, TSR_RESTRAINTS_FOLLOW_CENTRE);
+    model->settings.thermostat.kind = TSR_V_RESCALE;
+    model->settings.barostat.kind = TSR_C_RESCALE;
+    model->settings.potential.lj_modifier = TSR_MODIFIER_FORCE_SWITCH;
+    model->settings.list.drift_tolerance = -1;
+    model->settings.output.xtc_interval = 100;
+    return model;
+}
+
+static void test_unsupported_settings_are_named(tsr_test *t)
+{
+    static const refusal rows[] = {
+        {{"version", 111}, "too old"},
+        {{"version", 139}, "too new"},
+        {{"fork", 1}, "modified GROMACS"},
+        {{"natoms", TSR_MAX_ATOMS + 1}, "the limit is 30000000"},
+        {{"integrator", 9}, "integrator = sd."},
+        {{"integrator", 12}, "integrator = mimic."},
+        {{"integrator", 4}, "integrator = (unknown value 4)"},
+        {{"integrator", 13}, "integrator = (unknown value 13)"},
+        {{"integrator", -1}, "integrator = (unknown value -1)"},
+        {{"pbc", 2}, "pbc = xy"},
+        {{"cutoff-scheme", 1}, "cutoff-scheme = group"},
+        {{"comm-mode", 1}, "comm-mode = Angular"},
+        {{"coulombtype", 4}, "coulombtype = Ewald"},
+        {{"coulombtype", 17}, "coulombtype = FMM"},
+        {{"coulomb-modifier", 5}, "coulomb-modifier = Force-switch"},
+        {{"vdwtype", 5}, "vdwtype = PME"},
+        {{"vdw-modifier", 4}, "vdw-modifier = Exact-cutoff"},
+        {{"ewald-geometry", 1}, "ewald-geometry = 3dc"},
+        {{"epsilon-surface", 80}, "epsilon-surface"},
+        {{"tcoupl", 2}, "tcoupl = Nose-Hoover"},
+        {{"pcoupl", 4}, "pcoupl = MTTK"},
+        {{"pcoupltype", 3}, "pcoupltype = surface-tension"},
+        {{"ref-p-xy", 1}, "off-diagonal ref-p"},
+        {{"compressibility-xy", 1e-5}, "off-diagonal compressibility"},
+        {{"ensemble-temperature-setting", 0}, "ensemble-temperature"},
+        {{"free-energy", 1}, "free-energy = yes"},
+        {{"simulated-tempering", 1}, "simulated-tempering"},
+        {{"expanded", 1}, "expanded-ensemble"},
+        {{"mts", 1}, "mts = yes"},
+        {{"deform", 0.1}, "deform"},
+        {{"cos-acceleration", 0.1}, "cos-acceleration"},
+        {{"pull", 1}, ": pull = yes."},
+        {{"awh", 1}, "awh = yes"},
+        {{"rotation", 1}, "rotation = yes"},
+        {{"freezedim", 1}, "freezegrps"},
+        {{"accelerate", 0.1}, "accelerate"},
+        {{"ngener", 2}, "energygrps"},
+        {{"energygrp-flags", 1}, "energygrp-excl"},
+        {{"annealing", 1}, "annealing"},
+        {{"nwall", 2}, "nwall = 2"},
+        {{"swapcoords", 3}, "swapcoords = Z"},
+        {{"QMMM", 1}, "QMMM"},
+        {{"E0", 0.1}, "electric-field"},
+        {{"active", 1}, "colvars-active"},
+        {{"reppow", 9}, "repulsion power of 9"},
+        {{"nexcl-group", 2}, "QM/MM"},
+        {{"ptype", 2}, "a shell (ptype S) as atom 1"},
+        {{"ptype", 4}, "virtual site"},
+        {{"mass", 0}, "without mass"},
+    };
+    const tsr_model *model = make_model(t);
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        expect_style_refused(t, model, (tsr_tpr_style){.edit = rows[i].edit}, TSR_ERR_UNSUPPORTED,
+                             rows[i].phrase);
+    expect_style_refused(t, model, (tsr_tpr_style){.version = 112, .edit = {"implicit-solvent", 1}},
+                         TSR_ERR_UNSUPPORTED, "implicit-solvent");
+}
+
+/* The numbers of virtual sites, and the sizes of some parameter sets, depend on the version. */
+static void test_unsupported_interactions_are_named(tsr_test *t)
+{
+    static const struct {
+        tsr_tpr_style style;
+        const char *phrase;
+    } rows[] = {
+        {{.extra = {2, 2, 6}}, "[ bonds ] function 3 (Morse) in Test system"},
+        {{.extra = {2, 2, 6}, .intermolecular = true}, "(Morse) in [ intermolecular"},
+        {{.extra = {63, 2, 2}, .edit = {"extra", 0}}, "flexible"},
+        {{.version = 133, .extra = {21, 4, 2}}, "restricted dihedral"},
+        {{.version = 134, .extra = {21, 4, 4}}, "restricted dihedral"},
+        {{.version = 126, .extra = {50, 4, 4}}, "thole"},
+        {{.version = 127, .extra = {50, 4, 3}}, "thole"},
+        {{.version = 117, .extra = {66, 4, 2}}, "[ virtual_sites3 ] function 1"},
+        {{.version = 118, .extra = {66, 3, 1}}, "(2fd)"},
+        {{.version = 120, .extra = {65, 3, 1}}, "[ virtual_sites2 ] function 1"},
+        {{.version = 121, .extra = {65, 2, 0}}, "[ virtual_sites1 ]"},
+    };
+    const tsr_model *model = make_model(t);
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        expect_style_refused(t, model, rows[i].style, TSR_ERR_UNSUPPORTED, rows[i].phrase);
+}
+
+static void test_impossible_values_are_named(tsr_test *t)
+{
+    static const refusal rows[] = {
+        {{"precision", 2}, "bad precision"},
+        {{"has-x", 0}, "lacks"},
+        {{"natoms", 25}, "damaged"},
+        {{"nsymbols", 2e9}, "damaged"},
+        {{"nparams", 2e9}, "damaged"},
+        {{"atnr", 65536}, "number of atom types"},
+        {{"cmap-n", 2e9}, "damaged"},
+        {{"nmol", 2}, "number of molecules"},
+        {{"na", -1}, "bad count"},
+        {{"functype", 34}, "function type"},
+        {{"set", 0}, "parameter index"},
+        {{"atom", 24}, "atom of an interaction"},
+        {{"atom", 3}, "the same atom twice"},
+        {{"type", 4}, "atom type"},
+        {{"resind", 3}, "residue"},
+        {{"excl", 24}, "excluded atom"},
+        {{"excl", 0}, "an atom twice"},
+        {{"nposres", 0}, "restraint positions"},
+        {{"nposres-com", 0}, "no centre for the position restraint on atom 1"},
+        {{"group-of-atom", 1}, "unknown group of tc-grps"},
+        {{"tag", 'x'}, "module's option"},
+        {{"x", NAN}, "atom 1 has the position"},
+        {{"x", 1e9}, "atom 1 has the position"},
+        {{"v", INFINITY}, "atom 1 has the velocity"},
+        {{"mass", -1}, "mass of -1"},
+        {{"charge", NAN}, "charge"},
+        {{"c12", INFINITY}, "Lennard-Jones"},
+        {{"cmap", NAN}, "CMAP"},
+        {{"posres", NAN}, "reference position"},
+        {{"box", 0}, "the box's ax"},
+        {{"box", 3}, "|ay|"},
+        {{"dt", 0}, "dt is 0"},
+        {{"nstlist", 0}, "nstlist"},
+        {{"nstenergy", -5}, "nstenergy is -5"},
+        {{"nsttcouple", 0}, "nsttcouple"},
+        {{"nstpcouple", -1}, "nstpcouple"},
+        {{"tau-p", 0}, "tau-p"},
+        {{"ref-t", -1}, "ref-t"},
+        {{"rlist", 0.5}, "rlist"},
+        {{"rvdw", 0.9}, "may not exceed rcoulomb"},
+        {{"rvdw-switch", 0.8}, "rvdw-switch"},
+        {{"ewald-rtol", 0}, "ewald-rtol"},
+        {{"fourier-n", 3}, "fourier-nx is 3"},
+        {{"fourier-n", 5000}, "product of fourier-nx"},
+        {{"compressed-x-precision", 0}, "compressed-x-precision"},
+    };
+    tsr_model *model = make_model(t);
+    const tsr_tpr_style plain = {0};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        expect_style_refused(t, model, (tsr_tpr_style){.edit = rows[i].edit}, TSR_ERR_INPUT,
+                             rows[i].phrase);
+
+    model->topology.excluded[0] = 20;
+    expect_style_refused(t, model, plain, TSR_ERR_INPUT, "exclusions of atom 1 are not mutual");
+    tsr_test_set_cutoff(model, 1.01);
+    expect_style_refused(t, model, plain, TSR_ERR_INPUT, "more than half the box");
+    model->start.box[1].x = 1.1f;
+    expect_style_refused(t, model, plain, TSR_ERR_INPUT, "too skewed");
+}
+
+static void test_copies_cannot_exhaust_memory(tsr_test *t)
+{
+    enum { COPIES = 4000, BONDS = 3000 };
+    tsr_vec3 box[3];
+    tsr_test_box(TSR_CUBE, 3, box);
+    tsr_model *model = tsr_test_blank(t, 2 * COPIES, box);
+    for (int i = 0; i < BONDS; i++)
+        tsr_test_add(t, model, TSR_BONDS, (const int[]){0, 1}, (tsr_parameters){{0.1, 100}});
+    model->topology.lists[TSR_BONDS].count *= COPIES; /* the writer reads the first copy only */
+    expect_style_refused(t, model, (tsr_tpr_style){.copies = COPIES}, TSR_ERR_UNSUPPORTED,
+                         "2000 for each atom");
+}
+
+static const char *write_bytes(tsr_test *t, const void *bytes, size_t size)
+{
+    const char *path = tsr_test_path(t, "other.tpr");
+    FILE *file = fopen(path, "wb");
+    if (file) TSR_EXPECT(t, (fwrite(bytes, 1, size, file) == size) & (fclose(file) == 0));
+    return path;
+}
+
+static void test_other_files_are_recognised(tsr_test *t)
+{
+    const char *pipe = tsr_test_path(t, "pipe");
+    TSR_EXPECT(t, mkfifo(pipe, 0600) == 0);
+    expect_refusal(t, pipe, TSR_ERR_INPUT, "is a pipe");
+    expect_refusal(t, tsr_test_path(t, "absent.tpr"), TSR_ERR_IO, "No such file");
+    expect_refusal(t, t->folder, TSR_ERR_INPUT, "is a directory");
+    expect_refusal(t, write_bytes(t, "", 0), TSR_ERR_INPUT, "is empty");
+    expect_refusal(t, write_bytes(t, "Water\n    3\n", 12), TSR_ERR_INPUT, "a text file");
+    expect_refusal(t, write_bytes(t, "\x00\x02\x9f\x29\0\0\0\0", 8), TSR_ERR_INPUT, "checkpoint");
+}
+
+static off_t size_of(const char *path)
+{
+    struct stat facts;
+    return stat(path, &facts) == 0 ? facts.st_size : 0;
+}
+
+static const int wide_and_packed[] = {112, 138};
+
+static void test_a_cut_or_extended_file_is_refused(tsr_test *t)
+{
+    for (int i = 0; i < 2; i++) {
+        const tsr_tpr_style style = {.version = wide_and_packed[i]};
+        const char *path = tsr_test_write_tpr(t, "case.tpr", make_model(t), style);
+        const off_t whole = size_of(path);
+        TSR_EXPECT(t, truncate(path, whole + 4) == 0);
+        expect_refusal(t, path, TSR_ERR_INPUT, "damaged");
+        for (off_t size = whole - 1; size > 0; size -= size < 200 || whole - size < 200 ? 1 : 13) {
+            TSR_EXPECT(t, truncate(path, size) == 0);
+            expect_refusal(t, path, TSR_ERR_INPUT, "truncated");
+        }
+    }
+}
+
+/* The format has no checksum, so a flip may give another valid file. It must never give a crash,
+ * a leak or a huge allocation. */
+static void test_flipped_bits_do_no_harm(tsr_test *t)
+{
+    for (int i = 0; i < 2; i++) {
+        const tsr_tpr_style style = {.version = wide_and_packed[i]};
+        const char *path = tsr_test_write_tpr(t, "case.tpr", make_model(t), style);
+        const off_t size = size_of(path);
+        FILE *file = fopen(path, "r+b");
+        if (!file) continue;
+        int refused = 0;
+        for (int trial = 0; trial < 3000; trial++) {
+            const off_t place = (off_t)tsr_test_uniform(t, 0, (double)size);
+            unsigned char byte = 0;
+            TSR_EXPECT(t, pread(fileno(file), &byte, 1, place) == 1);
+            const unsigned char flipped = byte ^ 1 << trial % 8;
+            TSR_EXPECT(t, pwrite(fileno(file), &flipped, 1, place) == 1);
+            tsr_model model;
+            const tsr_status status = tsr_tpr_read(path, &model, &t->err);
+            TSR_EXPECT(t, status == TSR_OK || strstr(t->err.message, path));
+            refused += status != TSR_OK;
+            tsr_pool_free(&model.pool);
+            TSR_EXPECT(t, pwrite(fileno(file), &byte, 1, place) == 1);
+        }
+        TSR_EXPECT(t, refused > 0 && refused < 3000);
+        (void)fclose(file);
+    }
+}
+
+TSR_TESTS(TSR_TEST(test_unsupported_settings_are_named),
+          TSR_TEST(test_unsupported_interactions_are_named),
+          TSR_TEST(test_impossible_values_are_named), TSR_TEST(test_copies_cannot_exhaust_memory),
+          TSR_TEST(test_other_files_are_recognised),
+          TSR_TEST(test_a_cut_or_extended_file_is_refused), TSR_TEST(test_flipped_bits_do_no_harm))
