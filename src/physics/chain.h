@@ -30,8 +30,8 @@ TSR_INLINE float tsr_polar_angle(float x, float y)
         -0.0755221241f + 0.0432118364f * t2 + t4 * (-0.0163679116f + 0.00292068779f * t2);
     const float octant = t + t * t2 * (low + t4 * t4 * high);
     const float quadrant = steep ? (float)(TSR_PI / 2) - octant : octant;
-    const float half = x < 0.0f ? (float)TSR_PI - quadrant : quadrant;
-    return y < 0.0f ? -half : half;
+    const float size = x < 0.0f ? (float)TSR_PI - quadrant : quadrant;
+    return y < 0.0f ? -size : size;
 }
 
 /* The angle by which link v turns away from link u: pi minus the bond angle. Taking its sine from

@@ -35,9 +35,10 @@ TSR_INLINE tsr_response tsr_harmonic_bend(tsr_bend bend, float rest_bend, float 
 TSR_INLINE tsr_response tsr_restricted_bend(tsr_bend bend, float rest_cos, float k)
 {
     const float least_sin = 1e-4f;
-    const float per_sin = tsr_reciprocal(bend.sin < least_sin ? least_sin : bend.sin);
+    const bool cut_off = bend.sin < least_sin;
+    const float per_sin = tsr_reciprocal(cut_off ? least_sin : bend.sin);
     tsr_response v = tsr_harmonic((bend.cos - rest_cos) * per_sin, k);
-    v.slope *= (rest_cos * bend.cos - 1.0f) * per_sin * per_sin;
+    v.slope *= cut_off ? -bend.sin * per_sin : (rest_cos * bend.cos - 1.0f) * per_sin * per_sin;
     return v;
 }
 
