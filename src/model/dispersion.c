@@ -41,14 +41,15 @@ static double integrate_switch(const tsr_potential *potential, int p, double sta
 
 static shortfall shortfall_of(tsr_potential potential, int p)
 {
-    /* GROMACS integrates on a grid of this spacing, and takes both ends of the range to the grid
-     * points that enclose it. The energy of a run moves by up to 0.5% with that. */
+    /* With a shift, GROMACS rounds the cut-off up to the grid of its tables, which moves the energy
+     * by up to 0.5%. The slack absorbs the rounding of a cut-off to single precision. */
     const double spacing = 0.002, slack = 1e-4;
-    const double rc = spacing * ceil(potential.lj_cutoff / spacing - slack);
+    if (potential.lj_modifier == TSR_MODIFIER_SHIFT)
+        potential.lj_cutoff = spacing * ceil(potential.lj_cutoff / spacing - slack);
+    const double rc = potential.lj_cutoff;
     const bool switched = potential.lj_modifier == TSR_MODIFIER_FORCE_SWITCH ||
                           potential.lj_modifier == TSR_MODIFIER_POTENTIAL_SWITCH;
     const double start = switched ? potential.lj_switch : rc;
-    potential.lj_cutoff = rc;
 
     const double at_contact = shortfall_inside(&potential, p, 0);
     const double integral = at_contact * pow(start, 3) / 3 +
