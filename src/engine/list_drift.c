@@ -8,23 +8,24 @@ typedef struct slopes {
     double at[TSR_DRIFT_ORDERS];
 } slopes;
 
-/* For unit charges. The third derivative adds little to the first two, which never both vanish. */
+/* For unit charges. */
 static slopes coulomb_slopes(const tsr_potential *potential)
 {
     const double rc = potential->coulomb_cutoff, f = tsr_coulomb_factor(potential);
-    double first = 1 / (rc * rc), second = 2 / (rc * rc * rc);
+    double first = 1 / (rc * rc), second = 2 * first / rc, third = 3 * second / rc;
     if (potential->coulomb == TSR_COULOMB_EWALD) {
         const double beta = tsr_ewald_beta(potential), x = beta * rc;
         const double gaussian = 2 * x * exp(-x * x) / sqrt(TSR_PI);
         first *= erfc(x) + gaussian;
         second *= erfc(x) + gaussian * (1 + x * x);
+        third *= erfc(x) + gaussian * (1 + 2 * x * x * (1 + x * x) / 3);
     } else if (potential->coulomb == TSR_COULOMB_REACTION_FIELD) {
         const double inner = potential->epsilon_r, outer = potential->epsilon_rf;
         const double twice_k_rc3 = outer == 0 ? 1 : 2 * (outer - inner) / (2 * outer + inner);
         first *= 1 - twice_k_rc3;
         second *= 1 + twice_k_rc3 / 2;
     }
-    return (slopes){{f * first, f * second, 0}};
+    return (slopes){{f * first, f * second, f * third}};
 }
 
 /* For r^-p. Both switches leave only the third derivative. */

@@ -11,7 +11,7 @@
 enum { TSR_DRIFT_ORDERS = 3 };
 
 /* Sums over the pairs of atoms from two classes, divided by the square of the atom count. At depth
- * x inside its cut-off, a potential has changed by at most the sum of c[k] x^(k+1) / (k+1)!. */
+ * x inside its cut-off, a potential has changed by about the sum of c[k] x^(k+1) / (k+1)!. */
 typedef struct tsr_class_pair {
     double share;
     double coulomb[TSR_DRIFT_ORDERS], lj[TSR_DRIFT_ORDERS];
