@@ -110,7 +110,7 @@ typedef struct tsr_define {
 tsr_kernel *tsr_kernel_create(tsr_device *device, const char *file, const tsr_define *defines,
                               const tsr_kernel_signature *signature, tsr_item_loop *host_loop);
 #define TSR_LOAD_ITEM_KERNEL(device, file, defines, name) \
-    tsr_kernel_create((device), (file), (defines), &tsr_##name##_signature, tsr_##name##_loop)
+    tsr_kernel_create((device), (file), (defines), &tsr_##name##_item_signature, tsr_##name##_loop)
 #define TSR_LOAD_BLOCK_KERNEL(device, file, defines, name) \
     tsr_kernel_create((device), (file), (defines), &tsr_##name##_signature, NULL)
 

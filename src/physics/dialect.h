@@ -46,12 +46,14 @@ typedef struct tsr_item {
     } tsr_##name##_args;                                  \
     TSR_DESCRIBE_ARGS(name)
 
-#define TSR_ITEM_BODY(name) \
-    TSR_INLINE void tsr_##name##_item(const tsr_##name##_args *a, tsr_item item)
-#define TSR_ITEM_KERNEL(name) \
-    TSR_ITEM_BODY(name);      \
-    TSR_ITEM_ENTRY(name)      \
-    TSR_ITEM_BODY(name)
+/* Related kernels can share one list of arguments. */
+#define TSR_ITEM_BODY(name, list) \
+    TSR_INLINE void tsr_##name##_item(const tsr_##list##_args *a, tsr_item item)
+#define TSR_ITEM_KERNEL_OF(name, list) \
+    TSR_ITEM_BODY(name, list);         \
+    TSR_ITEM_ENTRY(name, list)         \
+    TSR_ITEM_BODY(name, list)
+#define TSR_ITEM_KERNEL(name) TSR_ITEM_KERNEL_OF(name, name)
 
 TSR_INLINE int tsr_imin(int a, int b)
 {

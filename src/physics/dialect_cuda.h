@@ -60,8 +60,8 @@ TSR_INLINE void tsr_worker_add(tsr_i64 *array, int index, tsr_i64 value)
 
 #define TSR_DESCRIBE_ARGS(name)
 
-#define TSR_ITEM_ENTRY(name)                                                                    \
-    extern "C" __global__ void tsr_##name##_kernel(const __grid_constant__ tsr_##name##_args a, \
+#define TSR_ITEM_ENTRY(name, list)                                                              \
+    extern "C" __global__ void tsr_##name##_kernel(const __grid_constant__ tsr_##list##_args a, \
                                                    int count)                                   \
     {                                                                                           \
         const tsr_item item = {(int)(blockIdx.x * blockDim.x + threadIdx.x), TSR_GPU_WORKER};   \

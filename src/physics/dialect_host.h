@@ -114,22 +114,26 @@ typedef struct tsr_kernel_signature {
 /* Runs items [begin, end). */
 typedef void tsr_item_loop(const void *args, int begin, int end, int worker);
 
+#define TSR_SIGNATURE(variable, name, list)                                \
+    static const tsr_kernel_signature variable __attribute__((unused)) = { \
+        "tsr_" #name "_kernel", sizeof(tsr_##list##_args), tsr_##list##_visit};
+
 #define TSR_VISIT_ARRAY(type, name) visit(context, &a->name, sizeof(void *));
 #define TSR_VISIT_VALUE(type, name) visit(context, &a->name, sizeof(type));
-#define TSR_DESCRIBE_ARGS(name)                                                          \
-    static inline void tsr_##name##_visit(                                               \
-        const void *args, void (*visit)(void *, const void *, size_t), void *context)    \
-    {                                                                                    \
-        const tsr_##name##_args *a = args;                                               \
-        TSR_ARGS_##name(TSR_VISIT_ARRAY, TSR_VISIT_VALUE)                                \
-    }                                                                                    \
-    static const tsr_kernel_signature tsr_##name##_signature __attribute__((unused)) = { \
-        "tsr_" #name "_kernel", sizeof(tsr_##name##_args), tsr_##name##_visit};
+#define TSR_DESCRIBE_ARGS(list)                                                       \
+    static inline void tsr_##list##_visit(                                            \
+        const void *args, void (*visit)(void *, const void *, size_t), void *context) \
+    {                                                                                 \
+        const tsr_##list##_args *a = args;                                            \
+        TSR_ARGS_##list(TSR_VISIT_ARRAY, TSR_VISIT_VALUE)                             \
+    }                                                                                 \
+    TSR_SIGNATURE(tsr_##list##_signature, list, list)
 
-#define TSR_ITEM_ENTRY(name)                                                               \
+#define TSR_ITEM_ENTRY(name, list)                                                         \
+    TSR_SIGNATURE(tsr_##name##_item_signature, name, list)                                 \
     static inline void tsr_##name##_loop(const void *args, int begin, int end, int worker) \
     {                                                                                      \
-        const tsr_##name##_args a = *(const tsr_##name##_args *)args;                      \
+        const tsr_##list##_args a = *(const tsr_##list##_args *)args;                      \
         for (int i = begin; i < end; i++) tsr_##name##_item(&a, (tsr_item){i, worker});    \
     }
 

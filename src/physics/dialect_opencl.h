@@ -70,10 +70,10 @@ typedef int4 tsr_int4;
     tsr_##name##_args args_;         \
     TSR_ARGS_##name(TSR_COPY_PARAMETER, TSR_COPY_PARAMETER)
 
-#define TSR_ITEM_ENTRY(name)                                            \
-    __kernel void tsr_##name##_kernel(TSR_PARAMETERS(name))             \
+#define TSR_ITEM_ENTRY(name, list)                                      \
+    __kernel void tsr_##name##_kernel(TSR_PARAMETERS(list))             \
     {                                                                   \
-        TSR_COLLECT_PARAMETERS(name)                                    \
+        TSR_COLLECT_PARAMETERS(list)                                    \
         const tsr_item item_ = {(int)get_global_id(0), TSR_GPU_WORKER}; \
         if (item_.index < count_) tsr_##name##_item(&args_, item_);     \
     }

@@ -69,18 +69,29 @@ TSR_INLINE void tsr_add_force(tsr_forces forces, int slot, tsr_vec3 f)
     }
 }
 
-/* The total, once all contributions are in. with_wide is the alarm's wide_forces. */
-TSR_INLINE tsr_vec3 tsr_read_force(tsr_forces forces, int slot, bool with_wide)
+/* The 32-bit part, in the fixed-point unit. */
+TSR_INLINE tsr_vec3 tsr_read_narrow_force(tsr_forces forces, int slot)
 {
     const int y = forces.stride + slot, z = forces.stride + y;
-    tsr_vec3 f =
-        tsr_vec((float)forces.narrow[slot], (float)forces.narrow[y], (float)forces.narrow[z]);
-    if (tsr_norm1(f) > 8 * TSR_NARROW_FORCE_LIMIT * TSR_FORCE_SCALE)
+    return tsr_vec((float)forces.narrow[slot], (float)forces.narrow[y], (float)forces.narrow[z]);
+}
+
+/* In kJ/mol/nm, once all contributions are in. with_wide is the alarm's wide_forces. */
+TSR_INLINE tsr_vec3 tsr_total_force(tsr_forces forces, int slot, tsr_vec3 narrow, bool with_wide)
+{
+    const int y = forces.stride + slot, z = forces.stride + y;
+    if (tsr_norm1(narrow) > 8 * TSR_NARROW_FORCE_LIMIT * TSR_FORCE_SCALE)
         tsr_raise(forces.alarm, TSR_ALARM_FORCE_CAPPED, slot);
+    tsr_vec3 f = narrow;
     if (with_wide)
         f = tsr_add(
             f, tsr_vec((float)forces.wide[slot], (float)forces.wide[y], (float)forces.wide[z]));
     return tsr_scale(1.0f / TSR_FORCE_SCALE, f);
+}
+
+TSR_INLINE tsr_vec3 tsr_read_force(tsr_forces forces, int slot, bool with_wide)
+{
+    return tsr_total_force(forces, slot, tsr_read_narrow_force(forces, slot), with_wide);
 }
 
 TSR_INLINE void tsr_clear_force(tsr_forces forces, int slot, bool with_wide)

@@ -1,0 +1,112 @@
+#include "domain/domain.h"
+
+#include "domain/kernels/sort.h"
+
+typedef struct sort_pass {
+    tsr_kernel *kernel;
+    int items;
+} sort_pass;
+
+enum { SORT_PASSES = 6 };
+
+struct tsr_sorter {
+    tsr_sort_args args;
+    sort_pass passes[SORT_PASSES];
+    tsr_kernel *store_atoms, *store_forces;
+};
+
+static void set_up_sort(tsr_domain *domain, const float *charges)
+{
+    tsr_device *device = domain->device;
+    const tsr_grid *grid = &domain->grid;
+    const tsr_atoms *atoms = &domain->atoms;
+    const int groups = domain->motion.groups.count, columns = grid->columns_x * grid->columns_y;
+    const char *file = "domain/kernels/sort.h";
+    *domain->sorter = (struct tsr_sorter){
+        .args = {TSR_BIND_GROUPS(&domain->motion.groups),
+                 .x_of_atom = domain->x_of_atom,
+                 .v_of_atom = domain->v_of_atom,
+                 .charge_of_atom = TSR_DEVICE_CLONE(device, charges, atoms->count),
+                 .box = atoms->box,
+                 .column_tally = TSR_DEVICE_NEW(device, tsr_tally, columns),
+                 .file_tally = TSR_DEVICE_NEW(device, tsr_tally, grid->columns_x),
+                 .column_first_key = TSR_DEVICE_NEW(device, int, columns + 1),
+                 .binned = TSR_DEVICE_NEW(device, tsr_int4, groups),
+                 .keys = TSR_DEVICE_NEW(device, tsr_int4, groups),
+                 .offsets = TSR_DEVICE_NEW(device, tsr_vec3, groups),
+                 .column_start = grid->column_start,
+                 .reach = grid->reach,
+                 .xq = atoms->xq,
+                 .v = domain->motion.v,
+                 .atom_of_slot = atoms->atom_of_slot,
+                 .slot_of_atom = atoms->slot_of_atom,
+                 .placed = domain->motion.placed,
+                 .alarm = atoms->forces.alarm,
+                 .columns_x = grid->columns_x,
+                 .columns_y = grid->columns_y},
+        .passes = {{TSR_LOAD_ITEM_KERNEL(device, file, NULL, clear_slots), atoms->slots},
+                   {TSR_LOAD_ITEM_KERNEL(device, file, NULL, bin_groups), groups},
+                   {TSR_LOAD_ITEM_KERNEL(device, file, NULL, tally_files), grid->columns_x},
+                   {TSR_LOAD_ITEM_KERNEL(device, file, NULL, start_columns), columns + 1},
+                   {TSR_LOAD_ITEM_KERNEL(device, file, NULL, scatter_keys), groups},
+                   {TSR_LOAD_ITEM_KERNEL(device, file, NULL, place_groups), groups}},
+        .store_atoms = TSR_LOAD_ITEM_KERNEL(device, file, NULL, store_atoms),
+        .store_forces = TSR_LOAD_ITEM_KERNEL(device, file, NULL, store_forces),
+    };
+}
+
+tsr_status tsr_domain_create(tsr_device *device, const tsr_model *model, const tsr_groups *groups,
+                             int sum_count, tsr_pool *pool, tsr_domain *out, tsr_error *err)
+{
+    const int count = model->topology.atom_count;
+    *out = (tsr_domain){.device = device, .sorter = TSR_NEW(pool, struct tsr_sorter, 1)};
+    TSR_TRY(tsr_pool_status(pool, err));
+    TSR_TRY(tsr_grid_create(device, model->start.box, model->start.x, count, &out->grid, err));
+    out->atoms = tsr_atoms_create(device, count, tsr_grid_slots(&out->grid, count), sum_count);
+    out->motion = (tsr_motion){.groups = tsr_groups_clone(device, groups),
+                               .placed = TSR_DEVICE_NEW(device, tsr_placed_group, groups->count),
+                               .v = TSR_DEVICE_NEW(device, tsr_vec3, out->atoms.slots)};
+    out->x_of_atom = TSR_DEVICE_NEW(device, tsr_vec3, count);
+    out->v_of_atom = TSR_DEVICE_NEW(device, tsr_vec3, count);
+    out->f_of_atom = TSR_DEVICE_NEW(device, tsr_vec3, count);
+    set_up_sort(out, model->topology.charge);
+    return tsr_device_status(device, err);
+}
+
+void tsr_domain_load(const tsr_domain *domain, const tsr_state *state)
+{
+    const size_t bytes = (size_t)domain->atoms.count * sizeof(tsr_vec3);
+    const tsr_box box = tsr_make_box(state->box[0], state->box[1], state->box[2]);
+    tsr_upload(domain->device, domain->atoms.box, &box, sizeof box);
+    tsr_upload(domain->device, domain->x_of_atom, state->x, bytes);
+    tsr_upload(domain->device, domain->v_of_atom, state->v, bytes);
+}
+
+void tsr_domain_sort(const tsr_domain *domain)
+{
+    const struct tsr_sorter *sorter = domain->sorter;
+    for (const sort_pass *pass = sorter->passes; pass < sorter->passes + SORT_PASSES; pass++)
+        tsr_launch_items(domain->device, TSR_STREAM_MAIN, pass->kernel, pass->items, &sorter->args);
+}
+
+void tsr_domain_store(const tsr_domain *domain)
+{
+    const tsr_atoms *atoms = &domain->atoms;
+    const tsr_store_atoms_args args = {.atom_of_slot = atoms->atom_of_slot,
+                                       .xq = atoms->xq,
+                                       .v = domain->motion.v,
+                                       .x_of_atom = domain->x_of_atom,
+                                       .v_of_atom = domain->v_of_atom,
+                                       .alarm = atoms->forces.alarm};
+    tsr_launch_items(domain->device, TSR_STREAM_MAIN, domain->sorter->store_atoms,
+                     atoms->home_slots, &args);
+}
+
+void tsr_domain_store_forces(const tsr_domain *domain)
+{
+    const tsr_atoms *atoms = &domain->atoms;
+    const tsr_store_forces_args args = {TSR_BIND_FORCES(atoms), .slot_of_atom = atoms->slot_of_atom,
+                                        .f_of_atom = domain->f_of_atom};
+    tsr_launch_items(domain->device, TSR_STREAM_MAIN, domain->sorter->store_forces, atoms->count,
+                     &args);
+}

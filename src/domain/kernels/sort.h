@@ -1,0 +1,181 @@
+/* Moves the atoms between topology order and spatial order. See nonbonded/grid.h for the latter.
+ *
+ * A counting sort puts the groups in their columns, in an order that depends on timing. Each group
+ * then finds its true rank by comparing itself with the rest of its column, which is cheap at the
+ * few hundred groups that a column has. */
+#ifndef TSR_DOMAIN_KERNELS_SORT_H
+#define TSR_DOMAIN_KERNELS_SORT_H
+
+#include "nonbonded/kernels/cluster.h"
+#include "physics/forces.h"
+#include "update/kernels/group.h"
+
+/* An item is a slot. */
+#define TSR_ARGS_store_atoms(ARRAY, VALUE) \
+    ARRAY(const int, atom_of_slot)         \
+    ARRAY(const tsr_float4, xq)            \
+    ARRAY(const tsr_vec3, v)               \
+    ARRAY(tsr_vec3, x_of_atom)             \
+    ARRAY(tsr_vec3, v_of_atom)             \
+    ARRAY(const tsr_alarm, alarm)
+TSR_DECLARE_ARGS(store_atoms)
+
+TSR_ITEM_KERNEL(store_atoms)
+{
+    const int atom = a->atom_of_slot[item.index];
+    if (a->alarm->raised || atom < 0) return;
+    a->x_of_atom[atom] = tsr_xyz(a->xq[item.index]);
+    a->v_of_atom[atom] = a->v[item.index];
+}
+
+/* An item is an atom. */
+#define TSR_ARGS_store_forces(ARRAY, VALUE) \
+    TSR_FORCE_ARGS(ARRAY, VALUE)            \
+    ARRAY(const int, slot_of_atom)          \
+    ARRAY(tsr_vec3, f_of_atom)
+TSR_DECLARE_ARGS(store_forces)
+
+TSR_ITEM_KERNEL(store_forces)
+{
+    const tsr_forces forces = TSR_FORCES(a);
+    a->f_of_atom[item.index] =
+        tsr_read_force(forces, a->slot_of_atom[item.index], a->alarm->wide_forces);
+}
+
+typedef struct tsr_tally {
+    int groups, atoms;
+} tsr_tally;
+
+/* All the kernels of the sort take the same arguments. */
+#define TSR_ARGS_sort(ARRAY, VALUE)                                                          \
+    TSR_GROUP_ARGS(ARRAY, VALUE)                                                             \
+    ARRAY(const tsr_vec3, x_of_atom)                                                         \
+    ARRAY(const tsr_vec3, v_of_atom)                                                         \
+    ARRAY(const float, charge_of_atom)                                                       \
+    ARRAY(const tsr_box, box)                                                                \
+    ARRAY(tsr_tally, column_tally)                                                           \
+    ARRAY(tsr_tally, file_tally) /* a file is the columns at one x; atoms include padding */ \
+    ARRAY(int, column_first_key)                                                             \
+    ARRAY(tsr_int4, binned)  /* by group: bits of z, arrival in the column, atoms, column */ \
+    ARRAY(tsr_int4, keys)    /* by column: bits of z, group, atoms, column */                \
+    ARRAY(tsr_vec3, offsets) /* by group: what puts its anchor in the brick */               \
+    ARRAY(int, column_start)                                                                 \
+    ARRAY(int, reach)                                                                        \
+    ARRAY(tsr_float4, xq)                                                                    \
+    ARRAY(tsr_vec3, v)                                                                       \
+    ARRAY(int, atom_of_slot)                                                                 \
+    ARRAY(int, slot_of_atom)                                                                 \
+    ARRAY(tsr_placed_group, placed)                                                          \
+    ARRAY(tsr_alarm, alarm)                                                                  \
+    VALUE(int, columns_x)                                                                    \
+    VALUE(int, columns_y)
+TSR_DECLARE_ARGS(sort)
+
+/* An item is a slot. Forces are all zero between steps, so their order does not matter. */
+TSR_ITEM_KERNEL_OF(clear_slots, sort)
+{
+    if (a->alarm->raised) return;
+    a->xq[item.index] = tsr_make_float4(TSR_FAR_AWAY, TSR_FAR_AWAY, TSR_FAR_AWAY, 0.0f);
+    a->atom_of_slot[item.index] = -1;
+    if (item.index == 0) a->alarm->wide_forces = 0;
+}
+
+TSR_INLINE int tsr_column_along(float fraction, int columns)
+{
+    return tsr_imax(0, tsr_imin((int)(fraction * (float)columns), columns - 1));
+}
+
+/* An item is a group. */
+TSR_ITEM_KERNEL_OF(bin_groups, sort)
+{
+    if (a->alarm->raised) return;
+    const tsr_box box = *a->box;
+    const int first = a->group_start[item.index], atoms = a->group_start[item.index + 1] - first;
+    const tsr_vec3 anchor = a->x_of_atom[a->group_atoms[first]];
+    const tsr_vec3 offset = tsr_brick_offset(box, anchor), x = tsr_sub(anchor, offset);
+    a->offsets[item.index] = offset;
+    const int column = tsr_column_along(x.x * box.a_star.x, a->columns_x) * a->columns_y +
+                       tsr_column_along(x.y * box.b_star.y, a->columns_y);
+    const int arrival = tsr_atomic_add(&a->column_tally[column].groups, 1);
+    tsr_atomic_add(&a->column_tally[column].atoms, atoms);
+    /* Floats that are not negative rank as their bits do. */
+    const int height = tsr_imax(tsr_float_bits(x.z), 0);
+    a->binned[item.index] = tsr_make_int4(height, arrival, atoms, column);
+
+    float reach = 0.0f;
+    for (int i = 1; i < atoms; i++) {
+        const tsr_vec3 arm = tsr_sub(a->x_of_atom[a->group_atoms[first + i]], anchor);
+        reach = tsr_max(reach, tsr_max(fabsf(arm.x), tsr_max(fabsf(arm.y), fabsf(arm.z))));
+    }
+    if (tsr_float_bits(reach) > *a->reach) tsr_atomic_max(a->reach, tsr_float_bits(reach));
+}
+
+/* `total`, and the tallies from `first` up to `end`, each padded to whole clusters. */
+TSR_INLINE tsr_tally tsr_add_tallies(tsr_tally total, TSR_GLOBAL const tsr_tally *tallies,
+                                     int first, int end)
+{
+    for (int n = first; n < end; n++) {
+        total.groups += tallies[n].groups;
+        total.atoms += tsr_divide_up(tallies[n].atoms, TSR_CLUSTER_SIZE) * TSR_CLUSTER_SIZE;
+    }
+    return total;
+}
+
+/* An item is a file. */
+TSR_ITEM_KERNEL_OF(tally_files, sort)
+{
+    const tsr_tally none = {0, 0};
+    const int first = item.index * a->columns_y;
+    a->file_tally[item.index] = tsr_add_tallies(none, a->column_tally, first, first + a->columns_y);
+}
+
+/* An item is a column, or the end of the last. */
+TSR_ITEM_KERNEL_OF(start_columns, sort)
+{
+    if (a->alarm->raised) return;
+    const int file = item.index / a->columns_y;
+    tsr_tally before = {0, 0};
+    before = tsr_add_tallies(before, a->file_tally, 0, file);
+    before = tsr_add_tallies(before, a->column_tally, file * a->columns_y, item.index);
+    a->column_first_key[item.index] = before.groups;
+    a->column_start[item.index] = before.atoms;
+}
+
+/* An item is a group. */
+TSR_ITEM_KERNEL_OF(scatter_keys, sort)
+{
+    if (a->alarm->raised) return;
+    const tsr_int4 bin = a->binned[item.index];
+    a->keys[a->column_first_key[bin.w] + bin.y] = tsr_make_int4(bin.x, item.index, bin.z, bin.w);
+    if (bin.y == 0) a->column_tally[bin.w].groups = a->column_tally[bin.w].atoms = 0;
+}
+
+/* An item is a key. */
+TSR_ITEM_KERNEL_OF(place_groups, sort)
+{
+    if (a->alarm->raised) return;
+    const tsr_int4 own = a->keys[item.index];
+    const int first_key = a->column_first_key[own.w], end_key = a->column_first_key[own.w + 1];
+    int rank = first_key, slot = a->column_start[own.w];
+    for (int k = first_key; k < end_key; k++) {
+        const tsr_int4 other = a->keys[k];
+        const int is_before = (other.x < own.x) | ((other.x == own.x) & (other.y < own.y));
+        rank += is_before;
+        slot += is_before * other.z;
+    }
+    a->placed[rank].first_slot = slot;
+    a->placed[rank].atoms = own.z;
+    a->placed[rank].kind = a->group_kind[own.y];
+
+    const int first = a->group_start[own.y];
+    const tsr_vec3 offset = a->offsets[own.y];
+    for (int i = 0; i < own.z; i++) {
+        const int atom = a->group_atoms[first + i];
+        a->xq[slot + i] = tsr_xyzw(tsr_sub(a->x_of_atom[atom], offset), a->charge_of_atom[atom]);
+        a->v[slot + i] = a->v_of_atom[atom];
+        a->atom_of_slot[slot + i] = atom;
+        a->slot_of_atom[atom] = slot + i;
+    }
+}
+
+#endif

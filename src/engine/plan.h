@@ -1,0 +1,60 @@
+/* The planner turns a kind of step into operations in streams; a device then executes them. */
+#ifndef TSR_ENGINE_PLAN_H
+#define TSR_ENGINE_PLAN_H
+
+#include "engine/schedule.h"
+#include "engine/system.h"
+#include "update/integrator.h"
+
+typedef enum tsr_phase {
+    TSR_PHASE_STORE,
+    TSR_PHASE_SORT,
+    TSR_PHASE_SEARCH,
+    TSR_PHASE_PRUNE,
+    TSR_PHASE_PAIRS, /* and one more for each further tsr_outputs */
+    TSR_PHASE_PAIRS_WITH_VIRIAL,
+    TSR_PHASE_PAIRS_WITH_ENERGY,
+    TSR_PHASE_RECORD,
+    TSR_PHASE_REMAP,
+    TSR_PHASE_BONDED,
+    TSR_PHASE_SPREAD,
+    TSR_PHASE_SOLVE,
+    TSR_PHASE_GATHER,
+    TSR_PHASE_STORE_FORCES,
+    TSR_PHASE_COUPLE,
+    TSR_PHASE_MOVE,
+    TSR_PHASE_CLOSE,
+    TSR_PHASE_RESCALE,
+    TSR_PHASE_FOLLOW_BOX,
+    TSR_PHASE_COUNT,
+
+    /* No work, only dependencies: the other streams wait for the main one, or it for them. */
+    TSR_FORK = TSR_PHASE_COUNT,
+    TSR_JOIN
+} tsr_phase;
+
+const char *tsr_phase_name(tsr_phase phase);
+
+typedef struct tsr_operation {
+    tsr_phase phase;
+    tsr_stream stream;
+} tsr_operation;
+
+typedef struct tsr_plan {
+    tsr_step_kind kind;
+    int count;
+    tsr_operation operations[TSR_PHASE_COUNT + 2];
+} tsr_plan;
+
+tsr_plan tsr_plan_step(tsr_step_kind kind, bool has_mesh);
+
+/* What operations act on. */
+typedef struct tsr_executor {
+    tsr_system *system;
+    tsr_integrator *integrator;
+} tsr_executor;
+
+/* Queues one operation of a step of this kind. */
+void tsr_execute(const tsr_executor *executor, tsr_step_kind kind, tsr_operation operation);
+
+#endif

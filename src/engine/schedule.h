@@ -1,0 +1,40 @@
+/* What kind of step each step is. The only code that reads the intervals of a run.
+ * All intervals count the absolute step number, so a restart changes nothing. */
+#ifndef TSR_ENGINE_SCHEDULE_H
+#define TSR_ENGINE_SCHEDULE_H
+
+#include "engine/list_buffer.h"
+#include "model/snapshot.h"
+
+/* A step number that never comes is -1. */
+typedef struct tsr_schedule {
+    const tsr_settings *settings;
+    tsr_list_plan lists;
+    int64_t first_step, last_step, mark_step, checkpoint_step;
+    bool is_new_run;
+} tsr_schedule;
+
+/* The work of a step besides forces and the move. */
+enum {
+    TSR_WORK_STORE = 1 << 0, /* x and v, in topology order */
+    TSR_WORK_SEARCH = 1 << 1,
+    TSR_WORK_PRUNE = 1 << 2,
+    TSR_WORK_RECORD = 1 << 3,
+    TSR_WORK_STORE_FORCES = 1 << 4
+};
+
+/* Two steps of one kind queue exactly the same work. */
+typedef struct tsr_step_kind {
+    uint8_t work;    /* TSR_WORK_ bits */
+    uint8_t duties;  /* TSR_DUTY_ bits */
+    uint8_t outputs; /* a tsr_outputs */
+} tsr_step_kind;
+
+/* TSR_DUE_ bits. */
+unsigned tsr_schedule_due(const tsr_schedule *schedule, int64_t step);
+tsr_step_kind tsr_schedule_kind(const tsr_schedule *schedule, int64_t step);
+
+/* The first pair-search step from `step` on, but after the first step and not after the last. */
+int64_t tsr_schedule_next_break(const tsr_schedule *schedule, int64_t step);
+
+#endif

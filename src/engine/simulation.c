@@ -1,0 +1,239 @@
+/* The step loop. The host queues steps well ahead of a GPU, and learns how they went at fences: a
+ * fence copies the alarm, and whatever is due, to the host. */
+#include "engine/simulation.h"
+
+#include "engine/runner.h"
+
+#include <inttypes.h>
+
+enum {
+    FENCES = 8, /* enough queued work for a GPU to outlast a time slice of the file writer */
+    FRAMES = 2,
+    NEEDS_FRAME = TSR_HAS_X | TSR_HAS_V | TSR_DUE_F
+};
+
+typedef struct frame {
+    tsr_vec3 *x, *v, *f; /* staging memory */
+} frame;
+
+typedef struct fence {
+    int64_t step; /* the last before the fence */
+    unsigned due;
+    const frame *frame;
+    tsr_event *reached;
+    tsr_alarm *alarm; /* staging memory */
+    tsr_record *record;
+} fence;
+
+struct tsr_simulation {
+    tsr_system system;
+    tsr_integrator *integrator;
+    tsr_runner *runner;
+    tsr_schedule schedule;
+
+    int64_t next_step;   /* to be queued */
+    int64_t redone_step; /* after an overflow */
+    int depth;           /* of the two rings below that may be in use */
+    fence fences[FENCES];
+    int oldest_fence, fences_in_flight;
+    frame frames[FRAMES];
+    int next_frame, frames_in_flight;
+    tsr_snapshot snapshot;
+};
+
+static void allocate_staging(tsr_simulation *sim)
+{
+    tsr_device *device = sim->system.device;
+    const size_t bytes = (size_t)sim->system.domain.atoms.count * sizeof(tsr_vec3);
+    const bool writes_forces = sim->schedule.settings->output.f_interval > 0;
+    sim->depth = tsr_device_describe(device)->runs_blocks ? FENCES : 1;
+    for (int n = 0; n < sim->depth; n++)
+        sim->fences[n] = (fence){.reached = tsr_event_create(device, false),
+                                 .alarm = tsr_device_alloc_staging(device, sizeof(tsr_alarm)),
+                                 .record = tsr_device_alloc_staging(device, sizeof(tsr_record))};
+    for (int n = 0; n < FRAMES; n++)
+        sim->frames[n] =
+            (frame){.x = tsr_device_alloc_staging(device, bytes),
+                    .v = tsr_device_alloc_staging(device, bytes),
+                    .f = writes_forces ? tsr_device_alloc_staging(device, bytes) : NULL};
+}
+
+static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
+                         const tsr_engine_options *options, const tsr_span *span, tsr_error *err)
+{
+    tsr_system *system = &sim->system;
+    TSR_TRY(tsr_system_open(system, model, options, span->resume, tsr_integrator_sum_count(model),
+                            err));
+    if (span->last_step < system->start.step)
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "the run would end at step %" PRId64 ", before its start at %" PRId64,
+                        span->last_step, system->start.step);
+    tsr_bonded_remap(system->bonded, TSR_STREAM_MAIN);
+    TSR_TRY(tsr_integrator_create(system->device, model, &system->domain.atoms,
+                                  &system->domain.motion, &system->start, span->resume != NULL,
+                                  &system->pool, &sim->integrator, err));
+    sim->runner = tsr_runner_create((tsr_executor){system, sim->integrator}, &system->pool);
+    TSR_TRY(tsr_pool_status(&system->pool, err));
+    sim->schedule = (tsr_schedule){.settings = &model->settings,
+                                   .lists = system->lists,
+                                   .first_step = system->start.step,
+                                   .last_step = span->last_step,
+                                   .mark_step = span->mark_step,
+                                   .checkpoint_step = -1,
+                                   .is_new_run = !span->resume};
+    sim->next_step = system->start.step;
+    sim->redone_step = -1;
+    allocate_staging(sim);
+    tsr_note(&system->notes, TSR_INFO, "Device memory in use: %.0f MB",
+             1e-6 * (double)tsr_device_allocated_bytes(system->device));
+    return tsr_device_finish(system->device, err);
+}
+
+tsr_status tsr_simulation_create(const tsr_model *model, const tsr_engine_options *options,
+                                 const tsr_span *span, tsr_simulation **out, tsr_error *err)
+{
+    tsr_pool pool = {0};
+    tsr_simulation *sim = TSR_NEW(&pool, tsr_simulation, 1);
+    if (!sim) return tsr_pool_status(&pool, err);
+    sim->system.pool = pool;
+    const tsr_status status = set_up(sim, model, options, span, err);
+    if (status == TSR_OK)
+        *out = sim;
+    else
+        tsr_simulation_destroy(sim);
+    return status;
+}
+
+void tsr_simulation_destroy(tsr_simulation *simulation)
+{
+    if (simulation) tsr_system_close(&simulation->system);
+}
+
+static bool is_fence(const tsr_simulation *sim, int64_t step)
+{
+    return tsr_schedule_due(&sim->schedule, step) ||
+           step % sim->schedule.lists.search_interval == 0;
+}
+
+/* Queues the steps up to and including `last`. Stretches start at fixed step numbers where they
+ * can, so that the same few recur. */
+static void queue_steps(tsr_simulation *sim, int64_t last)
+{
+    while (sim->next_step <= last) {
+        const int64_t first = sim->next_step;
+        tsr_stretch stretch = {0};
+        for (bool full = false; !full; sim->next_step++) {
+            tsr_step_kind kind = tsr_schedule_kind(&sim->schedule, sim->next_step);
+            /* The first try has stored the state, and may since have sorted and wrapped it. */
+            if (sim->next_step == sim->redone_step) kind.work &= (uint8_t)~TSR_WORK_STORE;
+            stretch.kinds[stretch.steps++] = kind;
+            full = sim->next_step == last || sim->next_step % TSR_MAX_STRETCH == 0;
+        }
+        tsr_runner_queue(sim->runner, &stretch, first);
+    }
+}
+
+static void queue_fence(tsr_simulation *sim, int64_t step, unsigned due)
+{
+    tsr_device *device = sim->system.device;
+    const tsr_domain *domain = &sim->system.domain;
+    fence *f = &sim->fences[(sim->oldest_fence + sim->fences_in_flight++) % sim->depth];
+    f->step = step;
+    f->due = due;
+    f->frame = NULL;
+    if (due & NEEDS_FRAME) {
+        const size_t bytes = (size_t)domain->atoms.count * sizeof(tsr_vec3);
+        f->frame = &sim->frames[sim->next_frame];
+        sim->next_frame = (sim->next_frame + 1) % FRAMES;
+        sim->frames_in_flight++;
+        if (due & TSR_HAS_X) tsr_download_later(device, f->frame->x, domain->x_of_atom, bytes);
+        if (due & TSR_HAS_V) tsr_download_later(device, f->frame->v, domain->v_of_atom, bytes);
+        if (due & TSR_DUE_F) tsr_download_later(device, f->frame->f, domain->f_of_atom, bytes);
+    }
+    if (due) tsr_integrator_fetch(sim->integrator, f->record);
+    tsr_download_later(device, f->alarm, domain->atoms.forces.alarm, sizeof *f->alarm);
+    tsr_event_record(device, TSR_STREAM_MAIN, f->reached);
+}
+
+static void queue_ahead(tsr_simulation *sim)
+{
+    while (sim->fences_in_flight < sim->depth && sim->next_step <= sim->schedule.last_step) {
+        if (sim->fences_in_flight > 0 && sim->next_step - 1 == sim->schedule.mark_step) return;
+        int64_t step = sim->next_step;
+        while (!is_fence(sim, step)) step++;
+        const unsigned due = tsr_schedule_due(&sim->schedule, step);
+        if ((due & NEEDS_FRAME) && sim->frames_in_flight == FRAMES) return;
+        queue_steps(sim, step);
+        queue_fence(sim, step, due);
+    }
+}
+
+/* The state has stood still since the list overflowed, and every earlier fence was clean. */
+static void grow_and_resume(tsr_simulation *sim)
+{
+    sim->redone_step = sim->next_step = tsr_integrator_step(sim->integrator);
+    sim->fences_in_flight = sim->frames_in_flight = 0;
+    tsr_runner_forget(sim->runner);
+    tsr_nonbonded_grow(sim->system.nonbonded);
+    tsr_system_reset(&sim->system);
+}
+
+static void deliver(tsr_simulation *sim, const fence *f)
+{
+    tsr_snapshot *snapshot = &sim->snapshot;
+    *snapshot = (tsr_snapshot){.due = f->due, .state.step = f->step};
+    if (f->due) tsr_integrator_report(sim->integrator, f->record, snapshot);
+    if (f->frame) {
+        if (f->due & TSR_HAS_X) snapshot->state.x = f->frame->x;
+        if (f->due & TSR_HAS_V) snapshot->state.v = f->frame->v;
+        if (f->due & TSR_DUE_F) snapshot->f = f->frame->f;
+        sim->frames_in_flight--; /* it is next written in the next call */
+    }
+    tsr_runner_reached(sim->runner, f->step);
+    if (f->due & TSR_DUE_MARK) tsr_runner_mark(sim->runner);
+    if (f->due & TSR_DUE_CHECKPOINT) sim->schedule.checkpoint_step = -1;
+    sim->oldest_fence = (sim->oldest_fence + 1) % sim->depth;
+    sim->fences_in_flight--;
+}
+
+tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot **out,
+                                  tsr_error *err)
+{
+    const tsr_system *system = &simulation->system;
+    for (;;) {
+        queue_ahead(simulation);
+        const fence *f = &simulation->fences[simulation->oldest_fence];
+        tsr_event_wait(system->device, f->reached);
+        TSR_TRY(tsr_device_status(system->device, err));
+        if (f->alarm->raised & TSR_ALARM_LIST_FULL) {
+            grow_and_resume(simulation);
+        } else if (f->alarm->raised) {
+            return tsr_system_explain(system, *f->alarm,
+                                      tsr_integrator_step(simulation->integrator), err);
+        } else {
+            deliver(simulation, f);
+            *out = &simulation->snapshot;
+            return TSR_OK;
+        }
+    }
+}
+
+int64_t tsr_simulation_request_checkpoint(tsr_simulation *simulation)
+{
+    tsr_schedule *schedule = &simulation->schedule;
+    if (schedule->checkpoint_step < 0)
+        schedule->checkpoint_step = tsr_schedule_next_break(schedule, simulation->next_step);
+    return schedule->checkpoint_step;
+}
+
+int64_t tsr_simulation_request_stop(tsr_simulation *simulation)
+{
+    tsr_schedule *schedule = &simulation->schedule;
+    schedule->last_step = tsr_schedule_next_break(schedule, simulation->next_step);
+    return schedule->last_step;
+}
+
+int tsr_simulation_times(const tsr_simulation *simulation, tsr_phase_time times[TSR_MAX_PHASES])
+{
+    return tsr_runner_times(simulation->runner, times);
+}

@@ -1,0 +1,143 @@
+#include "engine/system.h"
+
+#include "update/start.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static tsr_status create_forces(tsr_system *system, tsr_error *err)
+{
+    const tsr_model *model = system->model;
+    const tsr_topology *topology = &model->topology;
+    const tsr_atoms *atoms = &system->domain.atoms;
+    const tsr_nonbonded_setup setup = {.potential = model->settings.potential,
+                                       .lj_type_count = topology->lj_type_count,
+                                       .lj_table = topology->lj_table,
+                                       .lj_type = topology->lj_type,
+                                       .exclusion_start = topology->exclusion_start,
+                                       .excluded = topology->excluded,
+                                       .outer_radius = system->lists.outer_radius,
+                                       .inner_radius = system->lists.inner_radius};
+    TSR_TRY(tsr_nonbonded_create(system->device, &setup, atoms, &system->domain.grid,
+                                 &system->notes, &system->nonbonded, err));
+    TSR_TRY(tsr_bonded_create(system->device, model, atoms, &system->bonded, err));
+    if (model->settings.potential.coulomb != TSR_COULOMB_EWALD) return TSR_OK;
+    return tsr_mesh_create(system->device, model, atoms, &system->notes, &system->mesh, err);
+}
+
+tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
+                           const tsr_engine_options *options, const tsr_state *resume,
+                           int sum_count, tsr_error *err)
+{
+    system->model = model;
+    system->notes = options->notes;
+    tsr_groups groups;
+    TSR_TRY(tsr_groups_find(model, &system->pool, &groups, err));
+    TSR_TRY(tsr_prepare_start(model, &groups, resume, &system->pool, &system->start, err));
+
+    TSR_TRY(tsr_device_open(&options->device, &system->notes, &system->device, err));
+    const bool on_gpu = tsr_device_describe(system->device)->runs_blocks;
+    TSR_TRY(tsr_plan_lists(model, on_gpu, options->search_interval, &system->notes, &system->lists,
+                           err));
+    TSR_TRY(tsr_domain_create(system->device, model, &groups, sum_count, &system->pool,
+                              &system->domain, err));
+    /* A minimiser meets clashes, where many large forces can add up on one atom. */
+    if (model->settings.method != TSR_LEAP_FROG) system->domain.atoms.forces.narrow_limit = 0;
+    TSR_TRY(create_forces(system, err));
+
+    tsr_domain_load(&system->domain, &system->start);
+    tsr_nonbonded_follow_box(system->nonbonded, TSR_STREAM_MAIN);
+    const tsr_alarm alarm = tsr_system_rebuild(system);
+    TSR_TRY(tsr_device_status(system->device, err));
+    return alarm.raised ? tsr_system_explain(system, alarm, system->start.step, err) : TSR_OK;
+}
+
+void tsr_system_close(tsr_system *system)
+{
+    tsr_mesh_destroy(system->mesh);
+    tsr_bonded_destroy(system->bonded);
+    tsr_nonbonded_destroy(system->nonbonded);
+    tsr_device_close(system->device);
+    tsr_pool_free(&system->pool);
+}
+
+tsr_alarm tsr_system_rebuild(tsr_system *system)
+{
+    for (;;) {
+        tsr_domain_sort(&system->domain);
+        tsr_nonbonded_search(system->nonbonded, TSR_STREAM_MAIN);
+        tsr_nonbonded_prune(system->nonbonded, TSR_STREAM_MAIN);
+        const tsr_alarm alarm = tsr_system_alarm(system);
+        if (!(alarm.raised & TSR_ALARM_LIST_FULL)) return alarm;
+        tsr_nonbonded_grow(system->nonbonded);
+        tsr_system_reset(system);
+    }
+}
+
+tsr_alarm tsr_system_alarm(const tsr_system *system)
+{
+    tsr_alarm alarm;
+    tsr_download(system->device, &alarm, system->domain.atoms.forces.alarm, sizeof alarm);
+    return alarm;
+}
+
+void tsr_system_reset(const tsr_system *system)
+{
+    tsr_device *device = system->device;
+    const tsr_atoms *atoms = &system->domain.atoms;
+    const size_t components = 3 * (size_t)atoms->slots;
+    const size_t sums = (size_t)tsr_device_describe(device)->workers * (size_t)atoms->sum_stride;
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.narrow, components * sizeof(int));
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.wide, components * sizeof(tsr_i64));
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->sums, sums * sizeof(tsr_i64));
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.alarm, sizeof(tsr_alarm));
+}
+
+/* "atom 17 (OW of SOL 6)", or "an atom" if the alarm names none. */
+static void name_atom(const tsr_system *system, tsr_alarm alarm, char *name, size_t size)
+{
+    tsr_pool scratch = {0};
+    int *atom_of_slot = TSR_NEW(&scratch, int, alarm.slot_plus_1);
+    int atom = -1;
+    if (atom_of_slot && alarm.slot_plus_1 > 0) {
+        tsr_download(system->device, atom_of_slot, system->domain.atoms.atom_of_slot,
+                     (size_t)alarm.slot_plus_1 * sizeof(int));
+        atom = atom_of_slot[alarm.slot_plus_1 - 1];
+    }
+    tsr_pool_free(&scratch);
+    const tsr_atom_label *labels = system->model->topology.labels;
+    if (atom < 0)
+        (void)snprintf(name, size, "an atom");
+    else
+        (void)snprintf(name, size, "atom %d (%s of %s %d)", atom + 1, labels[atom].name,
+                       labels[atom].residue_name, labels[atom].residue_number);
+}
+
+tsr_status tsr_system_explain(const tsr_system *system, tsr_alarm alarm, int64_t step,
+                              tsr_error *err)
+{
+    if (alarm.raised & TSR_ALARM_BOX_TOO_SMALL) {
+        tsr_box box;
+        tsr_download(system->device, &box, system->domain.atoms.box, sizeof box);
+        return tsr_fail(err, TSR_ERR_UNSTABLE,
+                        "near step %" PRId64 " the box (%.3f x %.3f x %.3f nm) is too small for a "
+                        "cut-off of %.3f nm and a pair list of %.3f nm; use a larger system",
+                        step, box.a.x, box.b.y, box.c.z,
+                        system->model->settings.potential.coulomb_cutoff,
+                        system->lists.outer_radius);
+    }
+    const char *trouble = "moved too far in one step";
+    if (alarm.raised & TSR_ALARM_CONSTRAINT)
+        trouble = "moved too far for its constraints to be restored";
+    if (alarm.raised & TSR_ALARM_FORCE_CAPPED) trouble = "feels a force too large to sum";
+    if (alarm.raised & TSR_ALARM_NOT_FINITE)
+        trouble = "has a force or an energy that is not finite";
+    char atom[256];
+    name_atom(system, alarm, atom, sizeof atom);
+    const char *advice = system->model->settings.method == TSR_LEAP_FROG
+                             ? "minimise or equilibrate it further, or shorten dt"
+                             : "move the atoms that lie on top of each other apart";
+    return tsr_fail(err, TSR_ERR_UNSTABLE,
+                    "near step %" PRId64 " %s %s. The system is unstable: %s", step, atom, trouble,
+                    advice);
+}

@@ -1,0 +1,45 @@
+/* A model set up on a device: its atoms and force modules. Dynamics and minimisers build on it. */
+#ifndef TSR_ENGINE_SYSTEM_H
+#define TSR_ENGINE_SYSTEM_H
+
+#include "bonded/bonded.h"
+#include "domain/domain.h"
+#include "engine/list_buffer.h"
+#include "engine/simulation.h"
+#include "mesh/mesh.h"
+#include "nonbonded/nonbonded.h"
+
+/* Must not move in memory once it is set up. */
+typedef struct tsr_system {
+    tsr_pool pool;
+    const tsr_model *model;
+    tsr_notes notes;
+    tsr_device *device;
+    tsr_state start; /* as tsr_prepare_start left it */
+    tsr_list_plan lists;
+    tsr_domain domain;
+    tsr_nonbonded *nonbonded;
+    tsr_bonded *bonded;
+    tsr_mesh *mesh; /* NULL without Ewald */
+} tsr_system;
+
+/* Sets up an all-zero system, loads the start, and sizes the pair lists for it. Close the system
+ * whether or not this succeeds. */
+tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
+                           const tsr_engine_options *options, const tsr_state *resume,
+                           int sum_count, tsr_error *err);
+void tsr_system_close(tsr_system *system);
+
+/* Sorts the copy in topology order and builds both lists, growing them until they fit. Waits, and
+ * returns any other alarm. */
+tsr_alarm tsr_system_rebuild(tsr_system *system);
+
+/* Waits for all work. */
+tsr_alarm tsr_system_alarm(const tsr_system *system);
+/* Lowers the alarm, and discards the forces and sums gathered since it was raised. */
+void tsr_system_reset(const tsr_system *system);
+/* The error for an alarm that cannot be helped. */
+tsr_status tsr_system_explain(const tsr_system *system, tsr_alarm alarm, int64_t step,
+                              tsr_error *err);
+
+#endif

@@ -1,0 +1,193 @@
+/* Constraints within one small group of atoms.
+ *
+ * Solvers take the bonds before a move and each atom's displacement, and yield the corrections to
+ * the displacements. They never see a position, so rounding does not grow with the box. */
+#ifndef TSR_PHYSICS_CONSTRAINTS_H
+#define TSR_PHYSICS_CONSTRAINTS_H
+
+#include "physics/vector.h"
+
+enum { TSR_MAX_GROUP_ATOMS = 5 };
+
+/* Kernels are compiled for the largest group of the run, which saves registers. */
+#ifndef TSR_GROUP_ATOMS
+#define TSR_GROUP_ATOMS TSR_MAX_GROUP_ATOMS
+#endif
+#define TSR_GROUP_BONDS (TSR_GROUP_ATOMS - 1)
+
+/* A group is a rigid water, or a star: atom 0 with up to four atoms constrained to it alone. A
+ * free atom is a star with none. */
+typedef struct tsr_group_shape {
+    int atoms;
+    int is_water;
+    float inverse_mass[TSR_MAX_GROUP_ATOMS];
+    /* Star: the distance to atom k + 1. Water: the distances from the centre of mass to O and to
+     * the line H-H, and half of H-H. */
+    float length[TSR_MAX_GROUP_ATOMS - 1];
+} tsr_group_shape;
+
+/* One vector for each atom of a group; zero beyond its last atom. */
+typedef struct tsr_group_vectors {
+    tsr_vec3 of[TSR_GROUP_ATOMS];
+} tsr_group_vectors;
+
+TSR_INLINE tsr_group_vectors tsr_zero_vectors(void)
+{
+    tsr_group_vectors zero;
+    TSR_UNROLL
+    for (int i = 0; i < TSR_GROUP_ATOMS; i++) zero.of[i] = tsr_vec(0.0f, 0.0f, 0.0f);
+    return zero;
+}
+
+/* Positions relative to atom 0. */
+TSR_INLINE tsr_group_vectors tsr_group_arms(int atoms, const tsr_group_vectors *x)
+{
+    tsr_group_vectors arms = tsr_zero_vectors();
+    TSR_UNROLL
+    for (int i = 1; i < TSR_GROUP_ATOMS; i++)
+        if (i < atoms) arms.of[i] = tsr_sub(x->of[i], x->of[0]);
+    return arms;
+}
+
+/* One equation for each constraint of a group; the rest are rows of the identity. */
+typedef struct tsr_small_system {
+    float matrix[TSR_GROUP_BONDS][TSR_GROUP_BONDS];
+    float side[TSR_GROUP_BONDS];
+} tsr_small_system;
+
+/* Leaves the solution in `side`. The matrices here are near positive definite: no pivoting. */
+TSR_INLINE void tsr_solve_small_system(tsr_small_system *s)
+{
+    TSR_UNROLL
+    for (int k = 0; k < TSR_GROUP_BONDS; k++) {
+        const float inverse = tsr_reciprocal(s->matrix[k][k]);
+        s->side[k] *= inverse;
+        TSR_UNROLL
+        for (int l = k + 1; l < TSR_GROUP_BONDS; l++) s->matrix[k][l] *= inverse;
+        TSR_UNROLL
+        for (int row = 0; row < TSR_GROUP_BONDS; row++) {
+            if (row == k) continue;
+            s->side[row] -= s->matrix[row][k] * s->side[k];
+            TSR_UNROLL
+            for (int l = k + 1; l < TSR_GROUP_BONDS; l++)
+                s->matrix[row][l] -= s->matrix[row][k] * s->matrix[k][l];
+        }
+    }
+}
+
+/* Newton's method on the equations of SHAKE: Kraeutler et al., J. Comput. Chem. 22, 501 (2001). */
+TSR_INLINE bool tsr_constrain_star(const tsr_group_shape *shape, const tsr_group_vectors *arms,
+                                   const tsr_group_vectors *move, tsr_group_vectors *fix)
+{
+    /* Convergence is quadratic: the step that starts from this error ends at rounding. */
+    const float last_error = 2e-4f;
+    const int most_steps = 16;
+    const int bonds = shape->atoms - 1;
+    const float hub = shape->inverse_mass[0];
+
+    TSR_NO_UNROLL
+    for (int step = 0; step < most_steps; step++) {
+        tsr_small_system s;
+        bool close = true;
+        TSR_UNROLL
+        for (int k = 0; k < TSR_GROUP_BONDS; k++) {
+            const tsr_vec3 shift =
+                tsr_add(tsr_sub(move->of[k + 1], move->of[0]), tsr_sub(fix->of[k + 1], fix->of[0]));
+            const tsr_vec3 bond = tsr_add(arms->of[k + 1], shift);
+            const float length2 = shape->length[k] * shape->length[k];
+            s.side[k] = k < bonds ? 0.5f * (length2 - tsr_norm2(bond)) : 0.0f;
+            close = close && fabsf(s.side[k]) <= last_error * length2;
+            TSR_UNROLL
+            for (int l = 0; l < TSR_GROUP_BONDS; l++) {
+                const float weight = k == l ? hub + shape->inverse_mass[k + 1] : hub;
+                s.matrix[k][l] =
+                    k < bonds ? weight * tsr_dot(bond, arms->of[l + 1]) : (float)(k == l);
+            }
+        }
+        tsr_solve_small_system(&s);
+        TSR_UNROLL
+        for (int k = 0; k < TSR_GROUP_BONDS; k++) {
+            const tsr_vec3 pull = tsr_scale(s.side[k], arms->of[k + 1]);
+            fix->of[k + 1] = tsr_add_scaled(fix->of[k + 1], shape->inverse_mass[k + 1], pull);
+            fix->of[0] = tsr_add_scaled(fix->of[0], -hub, pull);
+        }
+        if (close) return true;
+    }
+    return false;
+}
+
+/* The sum of the squared relative errors of a star's lengths, in parts per million. */
+TSR_INLINE float tsr_star_error(const tsr_group_shape *shape, const tsr_group_vectors *x)
+{
+    float sum = 0.0f;
+    TSR_UNROLL
+    for (int k = 0; k < TSR_GROUP_BONDS; k++) {
+        if (k + 1 >= shape->atoms) continue;
+        const float length2 = shape->length[k] * shape->length[k];
+        const float error =
+            0.5e6f * (tsr_norm2(tsr_sub(x->of[k + 1], x->of[0])) - length2) / length2;
+        sum += error * error;
+    }
+    return sum;
+}
+
+TSR_INLINE tsr_vec3 tsr_unit(tsr_vec3 v)
+{
+    return tsr_scale(tsr_rsqrt(tsr_norm2(v)), v);
+}
+
+/* SETTLE: Miyamoto and Kollman, J. Comput. Chem. 13, 952 (1992), in whose notation A is the
+ * oxygen, 0 is before the move, 1 after it, 2 tilted by phi and psi, and 3 turned by theta. */
+TSR_INLINE bool tsr_constrain_water(const tsr_group_shape *shape, const tsr_group_vectors *arms,
+                                    const tsr_group_vectors *move, tsr_group_vectors *fix)
+{
+    const float ra = shape->length[0], rb = shape->length[1], rc = shape->length[2];
+    const float mass_ratio = shape->inverse_mass[0] * tsr_reciprocal(shape->inverse_mass[1]);
+    const tsr_vec3 b0 = arms->of[1], c0 = arms->of[2];
+    const tsr_vec3 ab1 = tsr_add(b0, tsr_sub(move->of[1], move->of[0]));
+    const tsr_vec3 ac1 = tsr_add(c0, tsr_sub(move->of[2], move->of[0]));
+    const tsr_vec3 a1 =
+        tsr_scale(-mass_ratio * tsr_reciprocal(1.0f + 2.0f * mass_ratio), tsr_add(ab1, ac1));
+    const tsr_vec3 b1 = tsr_add(a1, ab1), c1 = tsr_add(a1, ac1);
+
+    /* Corrections lie in the old plane, which ex and ey span. */
+    const tsr_vec3 ez = tsr_unit(tsr_cross(b0, c0));
+    const tsr_vec3 ex = tsr_unit(tsr_cross(a1, ez)), ey = tsr_cross(ez, ex);
+    const float b0x = tsr_dot(b0, ex), b0y = tsr_dot(b0, ey);
+    const float c0x = tsr_dot(c0, ex), c0y = tsr_dot(c0, ey);
+    const float b1x = tsr_dot(b1, ex), b1y = tsr_dot(b1, ey);
+    const float c1x = tsr_dot(c1, ex), c1y = tsr_dot(c1, ey);
+
+    const float sin_phi = tsr_dot(a1, ez) * tsr_reciprocal(ra);
+    const float cos_phi = sqrtf(1.0f - sin_phi * sin_phi);
+    const float sin_psi = tsr_dot(tsr_sub(ab1, ac1), ez) * tsr_reciprocal(2.0f * rc * cos_phi);
+    const float b2x = -rc * sqrtf(1.0f - sin_psi * sin_psi);
+    const float b2y = -rb * cos_phi - rc * sin_psi * sin_phi;
+    const float c2y = -rb * cos_phi + rc * sin_psi * sin_phi;
+
+    const float alpha = b2x * (b0x - c0x) + b0y * b2y + c0y * c2y;
+    const float beta = b2x * (c0y - b0y) + b0x * b2y + c0x * c2y;
+    const float gamma = b0x * b1y - b1x * b0y + c0x * c1y - c1x * c0y;
+    const float norm2 = alpha * alpha + beta * beta;
+    const float sin_theta =
+        (alpha * gamma - beta * sqrtf(norm2 - gamma * gamma)) * tsr_reciprocal(norm2);
+    const float cos_theta = sqrtf(1.0f - sin_theta * sin_theta);
+
+    fix->of[1] = tsr_add_scaled(tsr_scale(b2x * cos_theta - b2y * sin_theta - b1x, ex),
+                                b2x * sin_theta + b2y * cos_theta - b1y, ey);
+    fix->of[2] = tsr_add_scaled(tsr_scale(-b2x * cos_theta - c2y * sin_theta - c1x, ex),
+                                -b2x * sin_theta + c2y * cos_theta - c1y, ey);
+    fix->of[0] = tsr_scale(-mass_ratio, tsr_add(fix->of[1], fix->of[2]));
+    return cos_theta > 0.0f; /* a root without a solution has left a NaN */
+}
+
+/* Returns false if the move is too large to be corrected. */
+TSR_INLINE bool tsr_constrain(const tsr_group_shape *shape, const tsr_group_vectors *arms,
+                              const tsr_group_vectors *move, tsr_group_vectors *fix)
+{
+    *fix = tsr_zero_vectors();
+    if (shape->is_water) return tsr_constrain_water(shape, arms, move, fix);
+    return shape->atoms == 1 || tsr_constrain_star(shape, arms, move, fix);
+}
+
+#endif

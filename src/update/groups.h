@@ -1,0 +1,30 @@
+/* Divides a topology into update groups. */
+#ifndef TSR_UPDATE_GROUPS_H
+#define TSR_UPDATE_GROUPS_H
+
+#include "device/device.h"
+#include "model/model.h"
+#include "update/kernels/group.h"
+
+/* In topology order; see TSR_GROUP_ARGS. The arrays are all on the host or all on a device. */
+typedef struct tsr_groups {
+    int count, atom_count, kind_count;
+    int largest;          /* atoms in a group */
+    int star_constraints; /* all but those of SETTLE */
+    int *start, *atoms, *kind;
+    tsr_group_kind *kinds;
+} tsr_groups;
+
+#define TSR_BIND_GROUPS(groups) \
+    .group_start = (groups)->start, .group_atoms = (groups)->atoms, .group_kind = (groups)->kind
+
+/* Refuses constraints that form neither a star nor a water. A minimiser gets unit masses, so that
+ * constraints project its steps orthogonally. The arrays are taken from `pool`. */
+tsr_status tsr_groups_find(const tsr_model *model, tsr_pool *pool, tsr_groups *out, tsr_error *err);
+
+tsr_groups tsr_groups_clone(tsr_device *device, const tsr_groups *groups);
+
+/* The macros that kernels which handle groups are compiled with. */
+tsr_define tsr_groups_define(const tsr_groups *groups);
+
+#endif

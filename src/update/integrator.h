@@ -1,0 +1,42 @@
+/* Leap-frog dynamics with constraints, coupling and centre-of-mass removal, wholly on a device.
+ * Its operations queue work in the main stream; `duties` are the TSR_DUTY_ bits of the step. */
+#ifndef TSR_UPDATE_INTEGRATOR_H
+#define TSR_UPDATE_INTEGRATOR_H
+
+#include "update/kernels/control.h"
+#include "update/motion.h"
+#include "update/totals.h"
+
+typedef struct tsr_integrator tsr_integrator;
+
+/* How many sums the atoms need. */
+int tsr_integrator_sum_count(const tsr_model *model);
+
+/* `start` comes from tsr_prepare_start; `resumes` says that it was a checkpoint's. The integrator
+ * lives in `pool`, and borrows the model and the atoms. */
+tsr_status tsr_integrator_create(tsr_device *device, const tsr_model *model, const tsr_atoms *atoms,
+                                 const tsr_motion *motion, const tsr_state *start, bool resumes,
+                                 tsr_pool *pool, tsr_integrator **out, tsr_error *err);
+
+/* Notes the state before the step, for the host. Any stream will do. */
+void tsr_integrator_record(const tsr_integrator *integrator, tsr_stream stream);
+/* For TSR_DUTIES_BEFORE_MOVE. */
+void tsr_integrator_couple(const tsr_integrator *integrator, int duties);
+/* Consumes the forces, and leaves them at zero. */
+void tsr_integrator_move(const tsr_integrator *integrator, int duties);
+/* For TSR_DUTIES_WITH_SUMS and TSR_DUTIES_RESCALING. */
+void tsr_integrator_close(const tsr_integrator *integrator, int duties);
+/* For TSR_DUTIES_RESCALING. */
+void tsr_integrator_rescale(const tsr_integrator *integrator, int duties);
+
+/* Queues a copy of the step's record to staging memory. */
+void tsr_integrator_fetch(const tsr_integrator *integrator, tsr_record *staging);
+/* Fills what snapshot->due asks for, apart from x, v and f. The snapshot then points into the
+ * integrator until the next call. */
+void tsr_integrator_report(tsr_integrator *integrator, const tsr_record *record,
+                           tsr_snapshot *snapshot);
+
+/* The step that the device would do next. Waits for all work. */
+int64_t tsr_integrator_step(const tsr_integrator *integrator);
+
+#endif

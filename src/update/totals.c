@@ -1,0 +1,39 @@
+#include "update/totals.h"
+
+#include "update/kernels/totals.h"
+
+tsr_totals tsr_totals_create(tsr_device *device, const tsr_atoms *atoms)
+{
+    return (tsr_totals){
+        .device = device,
+        .atoms = atoms,
+        .kernel = TSR_LOAD_ITEM_KERNEL(device, "update/kernels/totals.h", NULL, take_totals),
+        .values = TSR_DEVICE_NEW(device, double, atoms->sum_count)};
+}
+
+void tsr_totals_take(const tsr_totals *totals)
+{
+    const tsr_take_totals_args args = {TSR_BIND_SUMS(totals->atoms), .totals = totals->values,
+                                       .workers = tsr_device_describe(totals->device)->workers};
+    tsr_launch_items(totals->device, TSR_STREAM_MAIN, totals->kernel, totals->atoms->sum_count,
+                     &args);
+}
+
+void tsr_energies_from_totals(const double totals[TSR_SUM_FORCE_COUNT],
+                              const double kinetic[TSR_TENSOR_SIZE], tsr_dispersion dispersion,
+                              double volume, tsr_energies *out)
+{
+    const double tail = tsr_dispersion_virial(dispersion, volume);
+    *out = (tsr_energies){.kinetic = kinetic[0] + kinetic[1] + kinetic[2],
+                          .dispersion_pressure = tsr_pressure(0, tail, volume)};
+    for (int term = 0; term < TSR_TERM_COUNT; term++) out->terms[term] = totals[term];
+    out->terms[TSR_TERM_DISPERSION_CORRECTION] = tsr_dispersion_energy(dispersion, volume);
+    for (int term = 0; term < TSR_TERM_COUNT; term++) out->potential += out->terms[term];
+    for (int i = 0; i < 3; i++) {
+        for (int j = 0; j < 3; j++) {
+            const int e = tsr_tensor_index(i, j);
+            out->virial[i][j] = totals[TSR_SUM_VIRIAL + e] + (i == j ? tail : 0);
+            out->pressure[i][j] = tsr_pressure(kinetic[e], out->virial[i][j], volume);
+        }
+    }
+}

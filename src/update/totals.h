@@ -1,0 +1,27 @@
+/* The totals of the fixed-point sums, and the energies that follow from them. */
+#ifndef TSR_UPDATE_TOTALS_H
+#define TSR_UPDATE_TOTALS_H
+
+#include "device/atoms.h"
+#include "model/snapshot.h"
+#include "physics/coupling.h"
+#include "physics/dispersion.h"
+
+typedef struct tsr_totals {
+    tsr_device *device;
+    const tsr_atoms *atoms;
+    tsr_kernel *kernel;
+    double *values; /* on the device, one for each sum */
+} tsr_totals;
+
+tsr_totals tsr_totals_create(tsr_device *device, const tsr_atoms *atoms);
+
+/* Queued in the main stream. Leaves the sums at zero. */
+void tsr_totals_take(const tsr_totals *totals);
+
+/* Fills the terms, potential, kinetic energy, virial and pressure, and zeroes the rest. */
+void tsr_energies_from_totals(const double totals[TSR_SUM_FORCE_COUNT],
+                              const double kinetic[TSR_TENSOR_SIZE], tsr_dispersion dispersion,
+                              double volume, tsr_energies *out);
+
+#endif
