@@ -39,10 +39,11 @@ TSR_INLINE tsr_vec3 tsr_mesh_coordinates(tsr_box box, tsr_vec3 size, tsr_vec3 x)
                    tsr_wrap_to_mesh(x.z * box.c_star.z, size.z));
 }
 
-/* For 0 <= point < 2 size. */
+/* For 0 <= point < 2 size. Below size the difference wraps, and is the larger. */
 TSR_INLINE int tsr_wrap_point(int point, int size)
 {
-    return point < size ? point : point - size;
+    const tsr_u32 as_is = (tsr_u32)point, wrapped = as_is - (tsr_u32)size;
+    return (int)(as_is < wrapped ? as_is : wrapped);
 }
 
 /* The force on a charge, from the gradient of the potential in mesh coordinates. */

@@ -1,0 +1,152 @@
+#include "mesh/gpu_layout.h"
+
+/* The choices that bear on speed alone. Blocks are modest, to find room beside the pair kernel's.
+ */
+enum {
+    COLUMN_LINES = 16,   /* side by side, they fill a cache line; a power of 2, at most 32 */
+    ROW_LINES = 16,      /* along z; the same */
+    LINE_THREADS = 256,  /* at most, for a block of such lines */
+    PLANE_BYTES = 49152, /* the largest plane that one block transforms */
+    PLANE_THREADS = 512, /* at most, for a plane */
+    SPREAD_ATOMS = 64,   /* of a block, at most */
+    SPREAD_LANES = 4,    /* of an atom at order 4; see lanes_at_order */
+    TILE_POINTS = 7680,  /* 64 atoms of water at 0.12 nm, in two columns, with their drift */
+    TILE_ROWS = 480,     /* the two fill 32 KB, which every device has */
+    GATHER_ATOMS = 32,
+    GATHER_LANES = 4,
+};
+
+enum { WARP = 32, COMPLEX_BYTES = 8, STENCIL_THREADS = 256 };
+
+static int whole_warps(int threads)
+{
+    return WARP * tsr_divide_up(threads, WARP);
+}
+
+static int largest_radix_in(int size)
+{
+    int radix = TSR_FFT_MAX_RADIX;
+    while (size % radix != 0) radix--;
+    return radix;
+}
+
+/* Writes `size` as a product of `count` radices, largest first, and the largest as small as it can
+ * be: passes are then even in their work. */
+static bool factorise(int size, int count, int *radices)
+{
+    if (count == 0) return size == 1;
+    for (int radix = 1; radix <= TSR_FFT_MAX_RADIX; radix++) {
+        if (size % radix != 0 || !factorise(size / radix, count - 1, radices + 1)) continue;
+        radices[0] = radix;
+        if (count == 1 || radices[1] <= radix) return true;
+    }
+    return false;
+}
+
+static int power_of_two_in(int number)
+{
+    return number & -number;
+}
+
+/* In the fewest passes, which for any size up to 4096 is at most TSR_FFT_MAX_PASSES. */
+static tsr_fft_plan plan_transform(int size)
+{
+    tsr_fft_plan plan = {.size = size, .rough = size};
+    while (largest_radix_in(plan.rough) > 1) plan.rough /= largest_radix_in(plan.rough);
+    int radices[TSR_FFT_MAX_PASSES] = {0}, count = 2;
+    while (!factorise(size / plan.rough, count, radices)) count++;
+
+    /* The last radix is the stride between frequencies: an odd one avoids bank conflicts. */
+    for (int i = 0; i < count - 1; i++)
+        if (power_of_two_in(radices[i]) < power_of_two_in(radices[count - 1])) {
+            const int odder = radices[i];
+            radices[i] = radices[count - 1];
+            radices[count - 1] = odder;
+        }
+    for (int i = 0; i < count; i++) {
+        if (i == 1 && plan.rough > 1) plan.passes++;
+        plan.radices |= radices[i] << (TSR_FFT_RADIX_BITS * plan.passes++);
+    }
+    return plan;
+}
+
+/* A thread for each butterfly of the widest pass, or for an equal share of them. */
+static int threads_for(tsr_fft_plan plan, int lines, int limit)
+{
+    int butterflies = 1;
+    for (int pass = 0; pass < plan.passes; pass++)
+        butterflies = tsr_imax(butterflies, lines * plan.size / tsr_fft_radix(plan, pass));
+    return whole_warps(tsr_divide_up(butterflies, tsr_divide_up(butterflies, limit)));
+}
+
+/* Whether a block can hold lines of `points` in all, and `tables` more entries. */
+static bool block_holds(const tsr_device_info *info, int points, int tables, int threads)
+{
+    return (size_t)(points + tables) * COMPLEX_BYTES <= info->shared_bytes &&
+           points <= threads * TSR_FFT_ROUGH_SHARE;
+}
+
+static tsr_status lay_out_axis(const int size[3], int axis, const tsr_device_info *info,
+                               tsr_axis_layout *layout, tsr_error *err)
+{
+    const int frequencies_z = size[2] / 2 + 1;
+    const int line_points = axis == 2 ? 2 * frequencies_z : size[axis];
+    const int tables = axis == 0 ? 2 * size[axis] : size[axis];
+    const int all_lines =
+        axis == 2 ? tsr_divide_up(size[0] * size[1], 2) : size[1 - axis] * frequencies_z;
+    layout->plan = plan_transform(size[axis]);
+    for (layout->lines = axis == 2 ? ROW_LINES : COLUMN_LINES; layout->lines > 0;
+         layout->lines /= 2) {
+        layout->threads = threads_for(layout->plan, layout->lines,
+                                      tsr_imin(LINE_THREADS, info->max_block_threads));
+        layout->blocks = tsr_divide_up(all_lines, layout->lines);
+        if (block_holds(info, layout->lines * line_points, tables, layout->threads)) return TSR_OK;
+    }
+    return tsr_fail(err, TSR_ERR_UNSUPPORTED,
+                    "fourier-n%c = %d is too long for the %zu bytes of shared memory of %s: raise "
+                    "fourierspacing, or use -nb cpu",
+                    (char)('x' + axis), size[axis], info->shared_bytes, info->name);
+}
+
+static void try_whole_planes(const int size[3], const tsr_device_info *info,
+                             tsr_mesh_layout *layout)
+{
+    const int lines = tsr_divide_up(size[1], 2), frequencies_z = size[2] / 2 + 1;
+    const int points = 2 * lines * frequencies_z;
+    const int tables = size[1] == size[2] ? size[2] : size[1] + size[2];
+    const int limit = tsr_imin(PLANE_THREADS, info->max_block_threads);
+    const int threads = tsr_imax(threads_for(layout->axis[1].plan, frequencies_z, limit),
+                                 threads_for(layout->axis[2].plan, lines, limit));
+    layout->whole_planes =
+        points * COMPLEX_BYTES <= PLANE_BYTES && block_holds(info, points, tables, threads);
+    if (layout->whole_planes)
+        layout->axis[2] = (tsr_axis_layout){layout->axis[2].plan, lines, threads, size[0]};
+}
+
+/* At other orders, a lane takes as many points along z as it does at order 4. */
+static int lanes_at_order(int lanes_at_4, int order)
+{
+    return tsr_divide_up(order * lanes_at_4, 4);
+}
+
+static tsr_stencil_layout lay_out_stencils(int most_atoms, int lanes, const tsr_device_info *info)
+{
+    const int most_threads = tsr_imin(STENCIL_THREADS, info->max_block_threads);
+    const int atoms = tsr_imin(most_atoms, most_threads / lanes);
+    return (tsr_stencil_layout){atoms, whole_warps(atoms * lanes), lanes};
+}
+
+tsr_status tsr_lay_out_mesh(const tsr_mesh_problem *problem, const tsr_device_info *info,
+                            tsr_mesh_layout *layout, tsr_error *err)
+{
+    for (int axis = 0; axis < 3; axis++)
+        TSR_TRY(lay_out_axis(problem->size, axis, info, &layout->axis[axis], err));
+    try_whole_planes(problem->size, info, layout);
+    layout->spread =
+        lay_out_stencils(SPREAD_ATOMS, lanes_at_order(SPREAD_LANES, problem->order), info);
+    layout->gather =
+        lay_out_stencils(GATHER_ATOMS, lanes_at_order(GATHER_LANES, problem->order), info);
+    layout->tile_points = TILE_POINTS;
+    layout->tile_rows = TILE_ROWS;
+    return TSR_OK;
+}

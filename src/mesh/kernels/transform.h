@@ -1,0 +1,364 @@
+/* From the charges on the mesh to the potential on it, in five kernels: z, y, x there and back with
+ * the solve between, y, z. With WHOLE_PLANES the kernels for z do y as well, which leaves three.
+ *
+ * Along z, two real rows are the real and the imaginary part of one complex line.
+ *
+ * Compiled with SIZE_, PASSES_, RADICES_ and ROUGH_ of X, Y and Z (a tsr_fft_plan each), and with
+ * LINES_ and THREADS_ of X, Y and Z: what one block takes. */
+#include "mesh/kernels/arguments.h"
+#include "mesh/kernels/fft.h"
+
+#define PLAN(axis) tsr_make_fft_plan(SIZE_##axis, PASSES_##axis, RADICES_##axis, ROUGH_##axis)
+
+enum {
+    FREQUENCIES_Z = SIZE_Z / 2 + 1,
+    BLOCK_ROWS = WHOLE_PLANES ? SIZE_Y : 2 * LINES_Z,
+    LINE_STEP_Z = SIZE_Z | 1,
+    POINT_ROUNDS = (LINES_Z * SIZE_Z + THREADS_Z - 1) / THREADS_Z,
+    FREQUENCY_ROUNDS = (LINES_Z * FREQUENCIES_Z + THREADS_Z - 1) / THREADS_Z,
+    ROOTS_Y_AT = WHOLE_PLANES && SIZE_Y != SIZE_Z ? SIZE_Z : 0,
+    RESIDENT_THREADS = 1024,     /* which allows each 64 registers */
+    CHARGE_ALARM_LEVEL = 1 << 30 /* half the range */
+};
+
+typedef struct rows_shared {
+    tsr_complex points[2 * LINES_Z * FREQUENCIES_Z]; /* lines along z, or [y][frequency] */
+    tsr_complex roots[ROOTS_Y_AT > 0 ? SIZE_Z + SIZE_Y : SIZE_Z];
+} rows_shared;
+
+/* What a block of the kernels for z works on. */
+typedef struct row_block {
+    int first_row, rows;
+    tsr_lines along_z;
+    tsr_lines along_y; /* with WHOLE_PLANES */
+} row_block;
+
+/* The spectra of the two rows of a line, at one frequency. */
+typedef struct row_pair {
+    tsr_complex even, odd;
+} row_pair;
+
+/* `count` columns of the spectrum, out of `groups` times `group_lines`. */
+TSR_INLINE tsr_lines make_columns(tsr_fft_plan plan, int threads, int count, int groups,
+                                  int group_lines)
+{
+    tsr_lines lines;
+    lines.plan = plan;
+    lines.threads = threads;
+    lines.count = count;
+    lines.first = TSR_BLOCK_INDEX * count;
+    lines.present = groups * group_lines % count == 0 ? count : groups * group_lines - lines.first;
+    lines.group_lines = group_lines;
+    lines.line_step = 1;
+    lines.point_step = count;
+    return lines;
+}
+
+TSR_INLINE tsr_lines place_lines(tsr_lines lines, TSR_GLOBAL tsr_complex *spectrum,
+                                 TSR_LOCAL tsr_complex *shared,
+                                 TSR_GLOBAL const tsr_complex *global_roots,
+                                 TSR_LOCAL tsr_complex *roots)
+{
+    lines.spectrum = spectrum;
+    lines.shared = shared;
+    lines.global_roots = global_roots;
+    lines.roots = roots;
+    return lines;
+}
+
+TSR_INLINE void share_roots(tsr_lines lines)
+{
+    tsr_share_table(lines.roots, lines.global_roots, lines.plan.size, lines.threads);
+}
+
+TSR_INLINE row_block make_row_block(TSR_GLOBAL tsr_complex *spectrum,
+                                    TSR_GLOBAL const tsr_complex *roots_y,
+                                    TSR_GLOBAL const tsr_complex *roots_z,
+                                    TSR_LOCAL rows_shared *shared)
+{
+    row_block block;
+    block.first_row = TSR_BLOCK_INDEX * BLOCK_ROWS;
+    block.rows = SIZE_X * SIZE_Y % BLOCK_ROWS == 0
+                     ? BLOCK_ROWS
+                     : tsr_imin(BLOCK_ROWS, SIZE_X * SIZE_Y - block.first_row);
+    block.along_z = place_lines(make_columns(PLAN(Z), THREADS_Z, LINES_Z, 1, LINES_Z), spectrum,
+                                shared->points, roots_z, shared->roots);
+    block.along_z.line_step = LINE_STEP_Z;
+    block.along_z.point_step = 1;
+    block.along_y =
+        place_lines(make_columns(PLAN(Y), THREADS_Z, FREQUENCIES_Z, SIZE_X, FREQUENCIES_Z),
+                    spectrum, shared->points, roots_y, shared->roots + ROOTS_Y_AT);
+    return block;
+}
+
+TSR_INLINE void share_row_roots(row_block block)
+{
+    share_roots(block.along_z);
+    if (ROOTS_Y_AT > 0) share_roots(block.along_y);
+}
+
+/* This thread's line and its place in it, in one round over lines of `length`. */
+TSR_INLINE tsr_int2 row_item(int round, int length)
+{
+    return tsr_split_index(round * THREADS_Z + TSR_THREAD_INDEX, length);
+}
+
+/* Fills the lines with half the charge, as separating the rows doubles it, and clears the mesh. */
+TSR_INLINE void take_charges(const tsr_mesh_rows_forward_args *a, row_block block)
+{
+    TSR_GLOBAL int *charges = a->charges + block.first_row * SIZE_Z;
+    tsr_int2 units[POINT_ROUNDS];
+    TSR_UNROLL
+    for (int round = 0; round < POINT_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, SIZE_Z);
+        TSR_GLOBAL const int *even = charges + (2 * item.x * SIZE_Z + item.y);
+        units[round].x = 2 * item.x < block.rows ? even[0] : 0;
+        units[round].y = 2 * item.x + 1 < block.rows ? even[SIZE_Z] : 0;
+    }
+    share_row_roots(block);
+
+    const float scale = 0.5f * a->charge_per_unit;
+    float largest = 0.0f;
+    TSR_UNROLL
+    for (int round = 0; round < POINT_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, SIZE_Z);
+        const float even = (float)units[round].x, odd = (float)units[round].y;
+        largest = fmaxf(largest, fmaxf(fabsf(even), fabsf(odd)));
+        if (item.x < LINES_Z)
+            *tsr_shared_point(block.along_z, item.x, item.y) =
+                tsr_make_float2(scale * even, scale * odd);
+        TSR_GLOBAL int *taken = charges + (2 * item.x * SIZE_Z + item.y);
+        if (2 * item.x < block.rows) taken[0] = 0;
+        if (2 * item.x + 1 < block.rows) taken[SIZE_Z] = 0;
+    }
+    if (largest > (float)CHARGE_ALARM_LEVEL) tsr_raise(a->alarm, TSR_ALARM_MESH_OVERFLOW, -1);
+}
+
+TSR_INLINE void store_potential(row_block block)
+{
+    TSR_GLOBAL float *potential =
+        (TSR_GLOBAL float *)(block.along_z.spectrum + block.first_row * FREQUENCIES_Z);
+    TSR_UNROLL
+    for (int round = 0; round < POINT_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, SIZE_Z);
+        if (2 * item.x >= block.rows) continue;
+        const tsr_complex rows = *tsr_shared_point(block.along_z, item.x, item.y);
+        TSR_GLOBAL float *even = potential + (4 * item.x * FREQUENCIES_Z + item.y);
+        even[0] = rows.x;
+        if (2 * item.x + 1 < block.rows) even[2 * FREQUENCIES_Z] = rows.y;
+    }
+}
+
+TSR_INLINE TSR_LOCAL tsr_complex *frequency_in_line(row_block block, int line, int frequency)
+{
+    return tsr_shared_point(block.along_z, line, tsr_fft_position(PLAN(Z), frequency));
+}
+
+/* The spectra of the block's rows go to the passes along y: in this kernel or in the next. */
+TSR_INLINE void write_row_spectrum(row_block block, int row, int frequency, tsr_complex value)
+{
+    const int index = row * FREQUENCIES_Z + frequency;
+    if (row >= block.rows) return;
+    if (WHOLE_PLANES)
+        block.along_y.shared[index] = value;
+    else
+        block.along_y.spectrum[block.first_row * FREQUENCIES_Z + index] = value;
+}
+
+TSR_INLINE tsr_complex read_row_spectrum(row_block block, int row, int frequency)
+{
+    const int index = row * FREQUENCIES_Z + frequency;
+    if (row >= block.rows) return tsr_make_float2(0.0f, 0.0f);
+    return WHOLE_PLANES ? block.along_y.shared[index]
+                        : block.along_y.spectrum[block.first_row * FREQUENCIES_Z + index];
+}
+
+/* A real row's spectrum at -k is the conjugate of that at k, which tells the two rows apart. */
+TSR_INLINE void separate_rows(row_block block)
+{
+    row_pair pairs[FREQUENCY_ROUNDS];
+    TSR_UNROLL
+    for (int round = 0; round < FREQUENCY_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, FREQUENCIES_Z);
+        const int line = tsr_imin(item.x, LINES_Z - 1);
+        const tsr_complex at_k = *frequency_in_line(block, line, item.y);
+        const tsr_complex mirrored =
+            tsr_conjugate(*frequency_in_line(block, line, item.y > 0 ? SIZE_Z - item.y : 0));
+        pairs[round].even = tsr_complex_add(at_k, mirrored);
+        pairs[round].odd = tsr_times_minus_i(tsr_complex_sub(at_k, mirrored));
+    }
+    if (WHOLE_PLANES) tsr_block_barrier();
+    TSR_UNROLL
+    for (int round = 0; round < FREQUENCY_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, FREQUENCIES_Z);
+        write_row_spectrum(block, 2 * item.x, item.y, pairs[round].even);
+        write_row_spectrum(block, 2 * item.x + 1, item.y, pairs[round].odd);
+    }
+}
+
+TSR_INLINE void combine_rows(row_block block)
+{
+    row_pair pairs[FREQUENCY_ROUNDS];
+    TSR_UNROLL
+    for (int round = 0; round < FREQUENCY_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, FREQUENCIES_Z);
+        pairs[round].even = read_row_spectrum(block, 2 * item.x, item.y);
+        pairs[round].odd = read_row_spectrum(block, 2 * item.x + 1, item.y);
+    }
+    if (WHOLE_PLANES) tsr_block_barrier();
+    TSR_UNROLL
+    for (int round = 0; round < FREQUENCY_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, FREQUENCIES_Z);
+        if (item.x >= LINES_Z) continue;
+        tsr_complex even = pairs[round].even, odd = pairs[round].odd;
+        if (item.y == 0 || 2 * item.y == SIZE_Z)
+            even.y = odd.y = 0.0f; /* these are their own opposites */
+        else
+            *frequency_in_line(block, item.x, SIZE_Z - item.y) =
+                tsr_conjugate(tsr_complex_add(even, tsr_times_minus_i(odd)));
+        *frequency_in_line(block, item.x, item.y) = tsr_complex_sub(even, tsr_times_minus_i(odd));
+    }
+}
+
+TSR_BLOCK_KERNEL(mesh_rows_forward, THREADS_Z, RESIDENT_THREADS / THREADS_Z, rows_shared)
+{
+    const row_block block = make_row_block(a->spectrum, a->roots_y, a->roots_z, shared);
+    take_charges(a, block);
+    tsr_block_barrier();
+    tsr_fft_forward(block.along_z, TSR_IN_SHARED, TSR_IN_SHARED);
+    tsr_block_barrier();
+    separate_rows(block);
+    if (WHOLE_PLANES) {
+        tsr_block_barrier();
+        tsr_fft_forward(block.along_y, TSR_IN_SHARED, TSR_IN_GLOBAL);
+    }
+}
+
+TSR_BLOCK_KERNEL(mesh_rows_inverse, THREADS_Z, RESIDENT_THREADS / THREADS_Z, rows_shared)
+{
+    const row_block block = make_row_block(a->spectrum, a->roots_y, a->roots_z, shared);
+    share_row_roots(block);
+    if (WHOLE_PLANES) {
+        tsr_fft_inverse(block.along_y, TSR_IN_GLOBAL, TSR_IN_SHARED);
+        tsr_block_barrier();
+    }
+    combine_rows(block);
+    tsr_block_barrier();
+    tsr_fft_inverse(block.along_z, TSR_IN_SHARED, TSR_IN_SHARED);
+    tsr_block_barrier();
+    store_potential(block);
+}
+
+#if !WHOLE_PLANES
+typedef struct y_shared {
+    tsr_complex points[SIZE_Y * LINES_Y];
+    tsr_complex roots[SIZE_Y];
+} y_shared;
+
+TSR_INLINE tsr_lines start_y_columns(TSR_GLOBAL tsr_complex *spectrum,
+                                     TSR_GLOBAL const tsr_complex *roots,
+                                     TSR_LOCAL y_shared *shared)
+{
+    const tsr_lines lines =
+        place_lines(make_columns(PLAN(Y), THREADS_Y, LINES_Y, SIZE_X, FREQUENCIES_Z), spectrum,
+                    shared->points, roots, shared->roots);
+    share_roots(lines);
+    return lines;
+}
+
+TSR_BLOCK_KERNEL(mesh_y_forward, THREADS_Y, RESIDENT_THREADS / THREADS_Y, y_shared)
+{
+    tsr_fft_forward(start_y_columns(a->spectrum, a->roots_y, shared), TSR_IN_GLOBAL, TSR_IN_GLOBAL);
+}
+
+TSR_BLOCK_KERNEL(mesh_y_inverse, THREADS_Y, RESIDENT_THREADS / THREADS_Y, y_shared)
+{
+    tsr_fft_inverse(start_y_columns(a->spectrum, a->roots_y, shared), TSR_IN_GLOBAL, TSR_IN_GLOBAL);
+}
+#endif
+
+typedef struct x_shared {
+    tsr_complex points[SIZE_X * LINES_X];
+    tsr_complex roots[SIZE_X];
+    tsr_float2 waves[SIZE_X];
+} x_shared;
+
+/* The modes along x that a thread solves. THREADS_X is a multiple of LINES_X, so it has one line.
+ */
+typedef struct mode_column {
+    tsr_box box;
+    tsr_mode mode;
+    float multiplicity;
+    TSR_LOCAL const tsr_float2 *waves;
+} mode_column;
+
+TSR_INLINE tsr_wave as_wave(tsr_float2 packed)
+{
+    const tsr_wave wave = {packed.x, packed.y};
+    return wave;
+}
+
+TSR_INLINE mode_column find_column(const tsr_mesh_convolve_args *a, TSR_LOCAL x_shared *shared)
+{
+    const int line = TSR_BLOCK_INDEX * LINES_X + TSR_THREAD_INDEX % LINES_X;
+    const tsr_int2 yz = tsr_split_index(tsr_imin(line, SIZE_Y * FREQUENCIES_Z - 1), FREQUENCIES_Z);
+    mode_column column;
+    column.box = *a->box;
+    column.mode = tsr_column_mode(column.box, as_wave(a->waves_y[yz.x]), as_wave(a->waves_z[yz.y]));
+    column.multiplicity = tsr_mode_multiplicity(yz.y, SIZE_Z);
+    column.waves = shared->waves;
+    return column;
+}
+
+TSR_INLINE tsr_mode mode_at(mode_column column, int position)
+{
+    return tsr_mode_in_column(column.box, column.mode, as_wave(column.waves[position]));
+}
+
+TSR_INLINE void sum_modes(const tsr_mesh_convolve_args *a, mode_column column, tsr_comb comb,
+                          const tsr_complex *v)
+{
+    tsr_mode_sums modes = tsr_no_modes();
+    TSR_UNROLL
+    for (int k = 0; k < comb.radix; k++) {
+        const tsr_mode mode = mode_at(column, comb.start + k);
+        const float power = column.multiplicity * (v[k].x * v[k].x + v[k].y * v[k].y);
+        modes = tsr_add_mode(modes, a->split, mode, tsr_influence(a->split, mode), power);
+    }
+    const tsr_sums sums = TSR_SUMS(a, TSR_GPU_WORKER);
+    tsr_report_modes(sums, modes, a->outputs >= TSR_WITH_ENERGY);
+}
+
+/* The last forward pass, the solve and the first inverse pass need only a thread's registers. */
+TSR_INLINE void solve_pass(const tsr_mesh_convolve_args *a, tsr_lines lines, mode_column column)
+{
+    TSR_NO_UNROLL
+    for (int round = 0; round < tsr_pass_rounds(lines, PASSES_X - 1); round++) {
+        const tsr_comb comb = tsr_find_comb(lines, PASSES_X - 1, round);
+        if (!comb.present) continue;
+        tsr_complex v[TSR_FFT_MAX_RADIX];
+        tsr_load_comb(lines, comb, TSR_IN_SHARED, v);
+        tsr_butterfly(comb.radix, v);
+        if (a->outputs >= TSR_WITH_VIRIAL) sum_modes(a, column, comb, v);
+        TSR_UNROLL
+        for (int k = 0; k < comb.radix; k++) {
+            const float influence = tsr_influence(a->split, mode_at(column, comb.start + k));
+            v[k] = tsr_make_float2(influence * v[k].x, influence * v[k].y);
+        }
+        tsr_inverse_butterfly(comb.radix, v);
+        tsr_store_comb(lines, comb, TSR_IN_SHARED, v);
+    }
+}
+
+TSR_BLOCK_KERNEL(mesh_convolve, THREADS_X, RESIDENT_THREADS / THREADS_X, x_shared)
+{
+    const tsr_lines lines =
+        place_lines(make_columns(PLAN(X), THREADS_X, LINES_X, 1, SIZE_Y * FREQUENCIES_Z),
+                    a->spectrum, shared->points, a->roots_x, shared->roots);
+    const mode_column column = find_column(a, shared);
+    share_roots(lines);
+    tsr_share_table(shared->waves, a->waves_x, SIZE_X, THREADS_X);
+    tsr_begin_forward(lines, TSR_IN_GLOBAL);
+    solve_pass(a, lines, column);
+    tsr_finish_inverse(lines, TSR_IN_GLOBAL);
+}
