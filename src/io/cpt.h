@@ -6,6 +6,8 @@
 #include "io/file.h"
 #include "io/md5.h"
 
+enum { TSR_MAX_HASHED = 1 << 20 };
+
 /* How an output file stood when the checkpoint was taken. */
 typedef struct tsr_file_mark {
     const char *path;

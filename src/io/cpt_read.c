@@ -2,6 +2,7 @@
 
 #include "io/cpt_layout.h"
 #include "io/xdr.h"
+#include "model/check.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_TREE_DEPTH = 32, MAX_HASHED = 1 << 20, MIN_FILE_MARK_BYTES = 80 };
+enum { MAX_TREE_DEPTH = 32, MIN_FILE_MARK_BYTES = 80 };
 
 typedef struct reader {
     tsr_xdr_input in;
@@ -175,7 +176,6 @@ static void get_state(reader *r, int flags)
 {
     tsr_state *state = &r->out->state;
     get_vectors(r, state->box, 3);
-    expect(r, state->box[0].x > 0 && state->box[1].y > 0 && state->box[2].z > 0);
     if (flags & CPT_BOX_SHAPE) get_matrix(r, r->out->box_shape);
     if (flags & CPT_BOX_VELOCITY) get_matrix(r, state->box_velocity);
     if (flags & CPT_PREVIOUS_PRESSURE) get_matrix(r, state->previous_pressure);
@@ -244,12 +244,12 @@ static void get_file_marks(reader *r)
         mark->path = tsr_pool_string(r->pool, path.start, path.length);
         mark->length = get_tally(r);
         mark->hashed = tsr_get_i32(&r->in);
-        expect(r, mark->hashed >= -1 && mark->hashed <= MAX_HASHED && mark->hashed <= mark->length);
+        expect(r, mark->hashed >= -1 && mark->hashed <= TSR_MAX_HASHED &&
+                      mark->hashed <= mark->length);
         for (int k = 0; k < TSR_MD5_BYTES; k++) mark->digest[k] = (uint8_t)tsr_get_i32(&r->in);
     }
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): trees nest, and the depth is bounded. */
 static void skip_value(reader *r, int tag, int depth)
 {
     expect(r, depth < MAX_TREE_DEPTH);
@@ -326,7 +326,11 @@ static tsr_status parse(reader *r, tsr_error *err)
     TSR_TRY(soundness(r, err));
     get_trees(r);
     expect(r, tsr_get_i32(&r->in) == CPT_END_MAGIC);
-    return soundness(r, err);
+    TSR_TRY(soundness(r, err));
+
+    tsr_error cause;
+    if (tsr_state_check(r->model, state, &cause) == TSR_OK) return TSR_OK;
+    return tsr_fail(err, TSR_ERR_INPUT, "the checkpoint %s: %s", r->path, cause.message);
 }
 
 static tsr_status map_file(const char *path, void **bytes, size_t *size, tsr_error *err)

@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HASHED_BYTES = 1 << 20 };
-
 #define ADVICE "; use -noappend to write new files"
 
 static bool is_written(const tsr_settings *settings, tsr_file_kind kind)
@@ -152,7 +150,7 @@ tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *reque
         const bool numbered = in_parts && kind != TSR_FILE_CPT;
         set->paths[kind] = numbered ? tsr_path_with_part(&set->pool, path, set->part) : path;
     }
-    set->hash_buffer = TSR_NEW(&set->pool, tsr_u8, HASHED_BYTES);
+    set->hash_buffer = TSR_NEW(&set->pool, tsr_u8, TSR_MAX_HASHED);
     TSR_TRY(tsr_pool_status(&set->pool, err));
 
     for (int i = 0; resume && !in_parts && i < resume->file_count; i++)
@@ -200,7 +198,7 @@ tsr_status tsr_file_set_mark(tsr_file_set *set, tsr_file_mark marks[TSR_STREAMED
         TSR_TRY(tsr_file_sync(file, err));
         tsr_file_mark *mark = &marks[(*count)++];
         *mark = (tsr_file_mark){.path = file->path, .length = ftello(file->stream)};
-        mark->hashed = mark->length < HASHED_BYTES ? (int)mark->length : HASHED_BYTES;
+        mark->hashed = mark->length < TSR_MAX_HASHED ? (int)mark->length : TSR_MAX_HASHED;
         if (mark->length < 0 || !hash(set, file, mark))
             return tsr_fail(err, TSR_ERR_IO,
                             "cannot read %s back for the checkpoint: has something else cut it?",
