@@ -50,9 +50,13 @@ typedef struct tsr_listed {
     int term;
 } tsr_listed;
 
+/* Few links cross the box, and the short cut gives the same bits. */
 TSR_INLINE tsr_vec3 tsr_listed_link(const tsr_listed *it, int from, int to)
 {
-    return tsr_separation(it->box, tsr_xyz(it->args->xq[from]), tsr_xyz(it->args->xq[to]));
+    const tsr_vec3 start = tsr_xyz(it->args->xq[from]), end = tsr_xyz(it->args->xq[to]);
+    const tsr_vec3 direct = tsr_sub(end, start);
+    const float least_side = tsr_min(it->box.a.x, tsr_min(it->box.b.y, it->box.c.z));
+    return tsr_norm1(direct) < 0.49f * least_side ? direct : tsr_separation(it->box, start, end);
 }
 
 TSR_INLINE void tsr_listed_energy(const tsr_listed *it, int term, float energy)
