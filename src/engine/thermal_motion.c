@@ -108,8 +108,9 @@ tsr_status tsr_classify_mobility(const tsr_topology *topology, tsr_pool *pool,
         offer_partner(&partners[c.i], topology->mass[c.j], c.length);
         offer_partner(&partners[c.j], topology->mass[c.i], c.length);
     }
-    for (double ratio = 1.1; isfinite(ratio); ratio *= ratio)
-        if (try_classes(topology, partners, ratio, out)) return TSR_OK;
+    const int most_widenings = 12; /* after which the ratio spans every float */
+    for (int i = 0; i < most_widenings; i++)
+        if (try_classes(topology, partners, pow(1.1, 1 << i), out)) return TSR_OK;
     return tsr_fail(err, TSR_ERR_INPUT, "a mass or a constraint length is not a positive number");
 }
 
