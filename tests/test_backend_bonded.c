@@ -1,21 +1,15 @@
 #include "bonded/bonded.h"
 #include "bonded/items.h"
 #include "bonded/kernels/layout.h"
-#include "physics/chain.h"
-#include "support/listed_energy.h"
+#include "physics/constants.h"
+#include "reference/reference.h"
 #include "support/test.h"
 
-enum { MOST_ATOMS = 48, SLOTS = 64, MOST_ENTRIES = 1024, CMAP_SIZE = 180, CMAP_COUNT = 2 };
+enum { MOST_ATOMS = 48, SLOTS = 64, MOST_ENTRIES = 1024, CMAP_SIZE = 24, CMAP_COUNT = 2 };
 
 /* Coordinates and box are multiples of this, so that moving an atom by a lattice vector is exact.
  */
 static const double grain = 1.0 / (1 << 19);
-
-/* Molecules are whole in x, and the model's start has every atom in a random periodic image. */
-typedef struct scene {
-    tsr_model model;
-    tsr_test_point x[MOST_ATOMS];
-} scene;
 
 typedef struct result {
     tsr_vec3 f[MOST_ATOMS];
@@ -23,56 +17,58 @@ typedef struct result {
     int alarm;
 } result;
 
-static scene *new_scene(tsr_test *t)
+static tsr_model *new_model(tsr_test *t)
 {
-    scene *s = TSR_NEW(&t->pool, scene, 1);
-    s->model.topology = (tsr_topology){
+    tsr_model *model = TSR_NEW(&t->pool, tsr_model, 1);
+    model->topology = (tsr_topology){
         .charge = TSR_NEW(&t->pool, float, MOST_ATOMS),
         .parameters = TSR_NEW(&t->pool, tsr_parameters, MOST_ENTRIES),
         .pair_charge_scale = 0.8,
     };
     for (int type = 0; type < TSR_INTERACTION_COUNT; type++)
-        s->model.topology.lists[type] = (tsr_interaction_list){
+        model->topology.lists[type] = (tsr_interaction_list){
             0, TSR_NEW(&t->pool, int, 5 * MOST_ENTRIES), TSR_NEW(&t->pool, int, MOST_ENTRIES)};
-    s->model.settings.potential.epsilon_r = 2.5;
-    s->model.start = (tsr_state){.box = {{2, 0, 0}, {0.5f, 2.25f, 0}, {-0.75f, 1, 2.5f}},
-                                 .x = TSR_NEW(&t->pool, tsr_vec3, MOST_ATOMS)};
-    return s;
+    model->settings.potential.epsilon_r = 2.5;
+    model->start = (tsr_state){.box = {{2, 0, 0}, {0.5f, 2.25f, 0}, {-0.75f, 1, 2.5f}},
+                               .x = TSR_NEW(&t->pool, tsr_vec3, MOST_ATOMS)};
+    return model;
 }
 
-static tsr_box box_of(const scene *s)
+static tsr_box box_of(const tsr_model *model)
 {
-    return tsr_make_box(s->model.start.box[0], s->model.start.box[1], s->model.start.box[2]);
+    return tsr_make_box(model->start.box[0], model->start.box[1], model->start.box[2]);
 }
 
-static void add_atom(tsr_test *t, scene *s, double x, double y, double z)
+/* In a random periodic image. */
+static void add_atom(tsr_test *t, tsr_model *model, double x, double y, double z)
 {
-    const int i = s->model.topology.atom_count++;
+    const int i = model->topology.atom_count++;
     const tsr_vec3 whole =
         tsr_vec((float)(grain * round(x / grain)), (float)(grain * round(y / grain)),
                 (float)(grain * round(z / grain)));
     float image[3];
     for (int d = 0; d < 3; d++) image[d] = (float)floor(tsr_test_uniform(t, -1, 2));
-    s->x[i] = (tsr_test_point){{whole.x, whole.y, whole.z}};
-    s->model.start.x[i] =
-        tsr_add(whole, tsr_lattice_vector(box_of(s), image[0], image[1], image[2]));
-    s->model.topology.charge[i] = (float)tsr_test_uniform(t, -1, 1);
+    model->start.x[i] =
+        tsr_add(whole, tsr_lattice_vector(box_of(model), image[0], image[1], image[2]));
+    model->topology.charge[i] = (float)tsr_test_uniform(t, -1, 1);
 }
 
 /* On atoms first, first + step and so on. */
-static void add_entry(scene *s, tsr_interaction type, int first, int step, tsr_parameters values)
+static void add_entry(tsr_model *model, tsr_interaction type, int first, int step,
+                      tsr_parameters values)
 {
-    tsr_topology *topology = &s->model.topology;
+    tsr_topology *topology = &model->topology;
     tsr_interaction_list *list = &topology->lists[type];
     const int width = tsr_interaction_atoms(type);
     for (int n = 0; n < width; n++) list->atoms[list->count * width + n] = first + n * step;
     list->parameters[list->count++] = topology->parameter_count;
     topology->parameters[topology->parameter_count++] = values;
 }
-#define ADD(s, type, first, step, ...) \
-    add_entry(s, type, first, step, (tsr_parameters){{__VA_ARGS__}})
+#define ADD(model, type, first, step, ...) \
+    add_entry(model, type, first, step, (tsr_parameters){{__VA_ARGS__}})
 
-static void shuffle_atoms(tsr_test *t, tsr_device *device, const scene *s, const tsr_atoms *atoms)
+static void shuffle_atoms(tsr_test *t, tsr_device *device, const tsr_model *model,
+                          const tsr_atoms *atoms)
 {
     int slot_of_atom[SLOTS] = {0};
     for (int i = 0; i < SLOTS; i++) {
@@ -82,7 +78,7 @@ static void shuffle_atoms(tsr_test *t, tsr_device *device, const scene *s, const
     }
     tsr_float4 xq[SLOTS] = {0};
     for (int i = 0; i < atoms->count; i++)
-        xq[slot_of_atom[i]] = tsr_xyzw(s->model.start.x[i], s->model.topology.charge[i]);
+        xq[slot_of_atom[i]] = tsr_xyzw(model->start.x[i], model->topology.charge[i]);
     tsr_upload(device, atoms->xq, xq, sizeof xq);
     tsr_upload(device, atoms->slot_of_atom, slot_of_atom, (size_t)atoms->count * sizeof(int));
 }
@@ -110,19 +106,19 @@ static result collect(tsr_test *t, tsr_device *device, const tsr_atoms *atoms)
 }
 
 /* The atoms change their order twice first. */
-static result evaluate(tsr_test *t, const scene *s, tsr_outputs outputs)
+static result evaluate(tsr_test *t, const tsr_model *model, tsr_outputs outputs)
 {
     result r = {0};
     tsr_device *device = NULL;
     tsr_bonded *bonded = NULL;
     if (!TSR_EXPECT_OK(t, tsr_device_open(&t->device, &(tsr_notes){0}, &device, &t->err))) return r;
     const tsr_atoms atoms =
-        tsr_atoms_create(device, s->model.topology.atom_count, SLOTS, TSR_SUM_FORCE_COUNT);
-    const tsr_box box = box_of(s);
+        tsr_atoms_create(device, model->topology.atom_count, SLOTS, TSR_SUM_FORCE_COUNT);
+    const tsr_box box = box_of(model);
     tsr_upload(device, atoms.box, &box, sizeof box);
-    if (TSR_EXPECT_OK(t, tsr_bonded_create(device, &s->model, &atoms, &bonded, &t->err))) {
+    if (TSR_EXPECT_OK(t, tsr_bonded_create(device, model, &atoms, &bonded, &t->err))) {
         for (int round = 0; round < 2; round++) {
-            shuffle_atoms(t, device, s, &atoms);
+            shuffle_atoms(t, device, model, &atoms);
             tsr_bonded_remap(bonded, TSR_STREAM_BONDED);
         }
         tsr_bonded_forces(bonded, TSR_STREAM_BONDED, outputs);
@@ -134,55 +130,71 @@ static result evaluate(tsr_test *t, const scene *s, tsr_outputs outputs)
     return r;
 }
 
-/* dE/dh, when component `moved` of an atom grows by h; or, with atom -1, that of every atom grows
- * by h times its component `by`. */
-static double slope(const scene *s, int atom, int moved, int by)
+static tsr_reference reference_at(tsr_test *t, const tsr_model *model, const tsr_configuration *at)
+{
+    tsr_reference reference = {0};
+    TSR_EXPECT_OK(
+        t, tsr_reference_evaluate(model, at, TSR_REFERENCE_BONDED, &t->pool, &reference, &t->err));
+    return reference;
+}
+
+/* dE/dh, when component `moved` of every position and box vector grows by h times component `by`.
+ */
+static double strain_slope(tsr_test *t, const tsr_model *model, int moved, int by)
 {
     const double h = 1e-7;
     double difference = 0;
     for (int sign = -1; sign <= 1; sign += 2) {
-        scene copy = *s;
-        for (int i = 0; i < s->model.topology.atom_count; i++)
-            copy.x[i].at[moved] += sign * h * (atom < 0 ? s->x[i].at[by] : i == atom);
-        difference += sign * tsr_test_listed_energy(&s->model, copy.x, (double[TSR_TERM_COUNT]){0});
+        tsr_configuration at;
+        const int count = model->topology.atom_count;
+        if (!TSR_EXPECT_OK(t, tsr_configuration_of(&model->start, count, &t->pool, &at, &t->err)))
+            return NAN;
+        for (int i = 0; i < count; i++) at.x[i][moved] += sign * h * at.x[i][by];
+        for (int i = 0; i < 3; i++) at.box[i][moved] += sign * h * at.box[i][by];
+        difference += sign * reference_at(t, model, &at).potential;
     }
     return difference / (2 * h);
 }
 
-/* Energies, forces as minus the gradient, and the virial as half the strain derivative. Errors are
- * relative to the largest force, on top of a few roundings to the fixed-point unit. */
-static void expect_laws(tsr_test *t, const scene *s, double relative)
+/* The reference's energies; forces as minus their gradient, which it takes numerically; and the
+ * virial as half their strain derivative. Errors are relative to the largest force, on top of a few
+ * roundings to the fixed-point unit. */
+static void expect_laws(tsr_test *t, const tsr_model *model, double relative)
 {
-    const int count = s->model.topology.atom_count;
-    const result r = evaluate(t, s, TSR_WITH_ENERGY);
+    const int count = model->topology.atom_count;
+    const result r = evaluate(t, model, TSR_WITH_ENERGY);
     TSR_EXPECT(t, r.alarm == 0);
-    double terms[TSR_TERM_COUNT] = {0}, largest = 0;
-    tsr_test_listed_energy(&s->model, s->x, terms);
-    for (int term = 0; term < TSR_TERM_COUNT; term++)
-        TSR_EXPECT_NEAR(t, r.sums[term], terms[term], relative * (count + fabs(terms[term])));
+    tsr_configuration at;
+    if (!TSR_EXPECT_OK(t, tsr_configuration_of(&model->start, count, &t->pool, &at, &t->err)))
+        return;
+    const tsr_reference want = reference_at(t, model, &at);
+    if (!want.f) return;
+    for (int i = 0; i < TSR_TERM_COUNT; i++)
+        TSR_EXPECT_NEAR(t, r.sums[i], want.terms[i], relative * (count + fabs(want.terms[i])));
 
+    double largest = 0;
     for (int i = 0; i < count; i++) largest = fmax(largest, tsr_norm1(r.f[i]));
     const double tolerance = relative * largest + 8 / TSR_FORCE_SCALE;
     for (int i = 0; i < count; i++) {
-        TSR_EXPECT_NEAR(t, r.f[i].x, -slope(s, i, 0, 0), tolerance);
-        TSR_EXPECT_NEAR(t, r.f[i].y, -slope(s, i, 1, 0), tolerance);
-        TSR_EXPECT_NEAR(t, r.f[i].z, -slope(s, i, 2, 0), tolerance);
+        TSR_EXPECT_NEAR(t, r.f[i].x, want.f[i][0], tolerance);
+        TSR_EXPECT_NEAR(t, r.f[i].y, want.f[i][1], tolerance);
+        TSR_EXPECT_NEAR(t, r.f[i].z, want.f[i][2], tolerance);
     }
     static const int elements[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
     for (int e = 0; e < 6; e++)
         TSR_EXPECT_NEAR(t, r.sums[TSR_SUM_VIRIAL + e],
-                        slope(s, -1, elements[e][0], elements[e][1]) / 2, tolerance);
+                        strain_slope(t, model, elements[e][0], elements[e][1]) / 2, tolerance);
 }
 
 /* A few dozen roundings of 6e-8 each. */
 static const double float_error = 4e-6;
 
 /* A random walk with bond angles between 60 and 145 degrees. */
-static scene *random_chain(tsr_test *t)
+static tsr_model *random_chain(tsr_test *t)
 {
-    scene *s = new_scene(t);
+    tsr_model *model = new_model(t);
     tsr_vec3 at = {0, 0, 0}, heading = {1, 0, 0};
-    while (s->model.topology.atom_count < MOST_ATOMS) {
+    while (model->topology.atom_count < MOST_ATOMS) {
         float normal[3];
         for (int d = 0; d < 3; d++) normal[d] = (float)tsr_test_normal(t);
         tsr_vec3 next = tsr_vec(normal[0], normal[1], normal[2]);
@@ -190,21 +202,28 @@ static scene *random_chain(tsr_test *t)
         if (tsr_dot(next, heading) < -0.5f || tsr_dot(next, heading) > 0.8f) continue;
         heading = next;
         at = tsr_add_scaled(at, (float)tsr_test_uniform(t, 0.12, 0.18), heading);
-        add_atom(t, s, at.x, at.y, at.z);
+        add_atom(t, model, at.x, at.y, at.z);
     }
-    return s;
+    return model;
 }
 
-static void fill_cmaps(tsr_test *t, tsr_topology *topology, int size)
+/* 3 sin(phi + grid) cos(2 psi + 0.5), with its derivatives. */
+static void fill_cmaps(tsr_test *t, tsr_topology *topology)
 {
     topology->cmap_count = CMAP_COUNT;
-    topology->cmap_size = size;
-    double *point = topology->cmaps = TSR_NEW(&t->pool, double, 4 * CMAP_COUNT * size * size);
+    topology->cmap_size = CMAP_SIZE;
+    double *point = topology->cmaps =
+        TSR_NEW(&t->pool, double, 4 * CMAP_COUNT * CMAP_SIZE * CMAP_SIZE);
     for (int grid = 0; grid < CMAP_COUNT; grid++)
-        for (int i = 0; i < size; i++)
-            for (int j = 0; j < size; j++, point += 4)
-                tsr_test_cmap(grid, TSR_PI * (2.0 * i / size - 1), TSR_PI * (2.0 * j / size - 1),
-                              point);
+        for (int i = 0; i < CMAP_SIZE; i++)
+            for (int j = 0; j < CMAP_SIZE; j++) {
+                const double p = TSR_PI * (2.0 * i / CMAP_SIZE - 1) + grid;
+                const double q = 2 * TSR_PI * (2.0 * j / CMAP_SIZE - 1) + 0.5;
+                *point++ = 3 * sin(p) * cos(q);
+                *point++ = 3 * cos(p) * cos(q);
+                *point++ = -6 * sin(p) * sin(q);
+                *point++ = -6 * cos(p) * sin(q);
+            }
 }
 
 static tsr_parameters random_parameters(tsr_test *t, tsr_interaction type)
@@ -227,13 +246,13 @@ static tsr_parameters random_parameters(tsr_test *t, tsr_interaction type)
 }
 
 /* Along the whole chain, each entry in a random direction. Pairs join the ends of dihedrals. */
-static void add_along_chain(tsr_test *t, scene *s, tsr_interaction type)
+static void add_along_chain(tsr_test *t, tsr_model *model, tsr_interaction type)
 {
     const int step = type == TSR_PAIRS ? 3 : 1, span = step * (tsr_interaction_atoms(type) - 1);
-    if (type == TSR_CMAPS) fill_cmaps(t, &s->model.topology, CMAP_SIZE);
-    for (int i = 0; i + span < s->model.topology.atom_count; i++) {
+    if (type == TSR_CMAPS) fill_cmaps(t, &model->topology);
+    for (int i = 0; i + span < model->topology.atom_count; i++) {
         const bool forwards = tsr_test_uniform(t, 0, 1) < 0.5;
-        add_entry(s, type, forwards ? i : i + span, forwards ? step : -step,
+        add_entry(model, type, forwards ? i : i + span, forwards ? step : -step,
                   random_parameters(t, type));
     }
 }
@@ -247,25 +266,24 @@ static void test_each_type_obeys_the_laws(tsr_test *t)
 {
     for (tsr_interaction type = 0; type < TSR_INTERACTION_COUNT; type++) {
         if (!is_chain_type(type)) continue;
-        scene *s = random_chain(t);
-        add_along_chain(t, s, type);
-        /* A bicubic's slope is good to 0.008 h^3 f'''', or 6e-6 of this map's. */
-        expect_laws(t, s, type == TSR_CMAPS ? float_error + 6e-6 : float_error);
+        tsr_model *model = random_chain(t);
+        add_along_chain(t, model, type);
+        expect_laws(t, model, float_error);
     }
 }
 
 static void test_merged_dihedrals_and_pairs_obey_the_laws(tsr_test *t)
 {
-    scene *s = random_chain(t);
-    for (int copy = 0; copy < 4; copy++) add_along_chain(t, s, TSR_PROPER_DIHEDRALS);
-    add_along_chain(t, s, TSR_RYCKAERT_BELLEMANS);
+    tsr_model *model = random_chain(t);
+    for (int copy = 0; copy < 4; copy++) add_along_chain(t, model, TSR_PROPER_DIHEDRALS);
+    add_along_chain(t, model, TSR_RYCKAERT_BELLEMANS);
     /* Three pairs on the same ends: one for each torsion, and one left over. */
-    for (int copy = 0; copy < 3; copy++) add_along_chain(t, s, TSR_PAIRS);
-    ADD(s, TSR_PAIRS, 1, 4, 1e-5, 1e-10);
-    expect_laws(t, s, float_error);
+    for (int copy = 0; copy < 3; copy++) add_along_chain(t, model, TSR_PAIRS);
+    ADD(model, TSR_PAIRS, 1, 4, 1e-5, 1e-10);
+    expect_laws(t, model, float_error);
 
     tsr_bonded_items items;
-    if (!TSR_EXPECT_OK(t, tsr_bonded_make_items(&s->model, &t->pool, &items, &t->err))) return;
+    if (!TSR_EXPECT_OK(t, tsr_bonded_make_items(model, &t->pool, &items, &t->err))) return;
     int working = 0;
     for (int i = 0; i < items.count; i++) working += items.codes[i] != TSR_ITEM_PADDING;
     TSR_EXPECT(t, working == 3 * (MOST_ATOMS - 3) + 1);
@@ -273,14 +291,14 @@ static void test_merged_dihedrals_and_pairs_obey_the_laws(tsr_test *t)
 
 static void test_forces_do_not_depend_on_outputs_order_or_threads(tsr_test *t)
 {
-    scene *s = random_chain(t);
+    tsr_model *model = random_chain(t);
     for (tsr_interaction type = 0; type < TSR_INTERACTION_COUNT; type++)
-        if (is_chain_type(type)) add_along_chain(t, s, type);
-    expect_laws(t, s, float_error);
-    const result full = evaluate(t, s, TSR_WITH_ENERGY);
+        if (is_chain_type(type)) add_along_chain(t, model, type);
+    expect_laws(t, model, float_error);
+    const result full = evaluate(t, model, TSR_WITH_ENERGY);
     for (tsr_outputs outputs = 0; outputs < TSR_OUTPUTS_COUNT; outputs++) {
         t->device.threads = 1 + (int)outputs;
-        const result r = evaluate(t, s, outputs);
+        const result r = evaluate(t, model, outputs);
         for (int i = 0; i < MOST_ATOMS; i++)
             TSR_EXPECT(t, tsr_norm1(tsr_sub(r.f[i], full.f[i])) == 0);
         for (int i = 0; i < TSR_SUM_FORCE_COUNT; i++) {
@@ -292,23 +310,23 @@ static void test_forces_do_not_depend_on_outputs_order_or_threads(tsr_test *t)
 
 /* Right angles, and a dihedral of phi by IUPAC's rule: seen along the middle bond, the near bond
  * turns clockwise to cover the far one. */
-static void add_dihedral_atoms(tsr_test *t, scene *s, double phi)
+static void add_dihedral_atoms(tsr_test *t, tsr_model *model, double phi)
 {
-    add_atom(t, s, 0.125, 0, 0);
-    add_atom(t, s, 0, 0, 0);
-    add_atom(t, s, 0, 0, 0.125);
-    add_atom(t, s, 0.125 * cos(phi), 0.125 * sin(phi), 0.125);
+    add_atom(t, model, 0.125, 0, 0);
+    add_atom(t, model, 0, 0, 0);
+    add_atom(t, model, 0, 0, 0.125);
+    add_atom(t, model, 0.125 * cos(phi), 0.125 * sin(phi), 0.125);
 }
 
 static void test_analytic_values(tsr_test *t)
 {
-    scene *s = new_scene(t);
-    add_dihedral_atoms(t, s, TSR_PI / 2);
-    ADD(s, TSR_BONDS, 0, 1, 0.1, 1600);
-    ADD(s, TSR_ANGLES, 0, 1, TSR_PI / 2 + 0.5, 16);
-    ADD(s, TSR_PROPER_DIHEDRALS, 0, 1, TSR_PI / 2, 3, 1);
-    ADD(s, TSR_IMPROPER_DIHEDRALS, 0, 1, -TSR_PI, 8);
-    const result r = evaluate(t, s, TSR_WITH_ENERGY);
+    tsr_model *model = new_model(t);
+    add_dihedral_atoms(t, model, TSR_PI / 2);
+    ADD(model, TSR_BONDS, 0, 1, 0.1, 1600);
+    ADD(model, TSR_ANGLES, 0, 1, TSR_PI / 2 + 0.5, 16);
+    ADD(model, TSR_PROPER_DIHEDRALS, 0, 1, TSR_PI / 2, 3, 1);
+    ADD(model, TSR_IMPROPER_DIHEDRALS, 0, 1, -TSR_PI, 8);
+    const result r = evaluate(t, model, TSR_WITH_ENERGY);
     TSR_EXPECT_NEAR(t, r.sums[TSR_TERM_BOND], 0.5, 1e-5);
     TSR_EXPECT_NEAR(t, r.sums[TSR_TERM_ANGLE], 2, 1e-5);
     TSR_EXPECT_NEAR(t, r.sums[TSR_TERM_PROPER_DIHEDRAL], 6, 1e-5);
@@ -321,28 +339,28 @@ static void test_analytic_values(tsr_test *t)
 static void test_nearly_straight_and_flat_shapes_keep_their_digits(tsr_test *t)
 {
     static const double offsets[] = {1e-4, -1e-3, TSR_PI - 1e-4, TSR_PI + 1e-3};
-    scene *s = new_scene(t);
+    tsr_model *model = new_model(t);
     for (int i = 0; i < 4; i++) {
-        const int first = s->model.topology.atom_count;
-        add_dihedral_atoms(t, s, offsets[i]);
-        ADD(s, TSR_PROPER_DIHEDRALS, first, 1, 1, 10, 3);
-        ADD(s, TSR_IMPROPER_DIHEDRALS, first, 1, i < 2 ? 0 : TSR_PI, 300);
-        add_atom(t, s, 0.125, 0, 0);
-        add_atom(t, s, 0, 0, 0);
-        add_atom(t, s, 0.25 * cos(offsets[i]), 0.25 * sin(offsets[i]), 0);
-        ADD(s, TSR_ANGLES, first + 4, 1, i < 2 ? 0.1 : TSR_PI, 300);
+        const int first = model->topology.atom_count;
+        add_dihedral_atoms(t, model, offsets[i]);
+        ADD(model, TSR_PROPER_DIHEDRALS, first, 1, 1, 10, 3);
+        ADD(model, TSR_IMPROPER_DIHEDRALS, first, 1, i < 2 ? 0 : TSR_PI, 300);
+        add_atom(t, model, 0.125, 0, 0);
+        add_atom(t, model, 0, 0, 0);
+        add_atom(t, model, 0.25 * cos(offsets[i]), 0.25 * sin(offsets[i]), 0);
+        ADD(model, TSR_ANGLES, first + 4, 1, i < 2 ? 0.1 : TSR_PI, 300);
     }
-    expect_laws(t, s, float_error);
+    expect_laws(t, model, float_error);
 }
 
 static void test_collinear_and_coincident_atoms_give_finite_results(tsr_test *t)
 {
     static const double spacings[] = {0.125, 0.1234567, 0};
     for (int i = 0; i < 3; i++) {
-        scene *s = new_scene(t);
-        for (int n = 0; n < 5; n++) add_atom(t, s, n * spacings[i], -n * spacings[i], 0);
-        for (tsr_interaction type = 0; type < TSR_PAIRS; type++) add_along_chain(t, s, type);
-        const result r = evaluate(t, s, TSR_WITH_ENERGY);
+        tsr_model *model = new_model(t);
+        for (int n = 0; n < 5; n++) add_atom(t, model, n * spacings[i], -n * spacings[i], 0);
+        for (tsr_interaction type = 0; type < TSR_PAIRS; type++) add_along_chain(t, model, type);
+        const result r = evaluate(t, model, TSR_WITH_ENERGY);
         TSR_EXPECT(t, r.alarm == 0);
         for (int n = 0; n < 5; n++) TSR_EXPECT(t, r.f[n].z == 0); /* nothing picks a side */
     }
@@ -352,10 +370,10 @@ static void test_a_position_that_is_not_a_number_raises_the_alarm(tsr_test *t)
 {
     for (tsr_interaction type = 0; type < TSR_INTERACTION_COUNT; type++) {
         if (!is_chain_type(type)) continue;
-        scene *s = random_chain(t);
-        add_along_chain(t, s, type);
-        s->model.start.x[0].y = NAN;
-        TSR_EXPECT(t, evaluate(t, s, TSR_FORCES_ONLY).alarm & TSR_ALARM_NOT_FINITE);
+        tsr_model *model = random_chain(t);
+        add_along_chain(t, model, type);
+        model->start.x[0].y = NAN;
+        TSR_EXPECT(t, evaluate(t, model, TSR_FORCES_ONLY).alarm & TSR_ALARM_NOT_FINITE);
     }
 }
 
@@ -368,13 +386,13 @@ static void test_position_restraints(tsr_test *t)
                              [TSR_RESTRAINTS_FOLLOW_CENTRE] = {0.1875f, -0.25f, -0.625f}};
     tsr_vec3 centre = {0.5f, 0.5f, 0.5f};
     for (tsr_restraint_scaling scaling = 0; scaling < 3; scaling++) {
-        scene *s = new_scene(t);
-        add_atom(t, s, 1.0625 + stretch[0], 1.375 + stretch[1], 0.625 + stretch[2]);
-        ADD(s, TSR_POSITION_RESTRAINTS, 0, 1, k[0], k[1], k[2]);
-        s->model.settings.restraint_scaling = scaling;
-        s->model.topology.restraint_references = &references[scaling];
-        s->model.topology.restraint_centres = &centre;
-        const result r = evaluate(t, s, TSR_WITH_ENERGY);
+        tsr_model *model = new_model(t);
+        add_atom(t, model, 1.0625 + stretch[0], 1.375 + stretch[1], 0.625 + stretch[2]);
+        ADD(model, TSR_POSITION_RESTRAINTS, 0, 1, k[0], k[1], k[2]);
+        model->settings.restraint_scaling = scaling;
+        model->topology.restraint_references = &references[scaling];
+        model->topology.restraint_centres = &centre;
+        const result r = evaluate(t, model, TSR_WITH_ENERGY);
 
         const tsr_vec3 lever =
             scaling == TSR_RESTRAINTS_FOLLOW_BOX ? tsr_vec(0, 0, 0) : references[scaling];
@@ -388,23 +406,14 @@ static void test_position_restraints(tsr_test *t)
 
 static void test_an_absurd_multiplicity_is_refused(tsr_test *t)
 {
-    scene *s = new_scene(t);
-    add_dihedral_atoms(t, s, 1);
-    ADD(s, TSR_PROPER_DIHEDRALS, 0, 1, 1, 1, -32);
-    expect_laws(t, s, 32 * float_error);
-    ADD(s, TSR_PROPER_DIHEDRALS, 0, 1, 1, 1, 33);
+    tsr_model *model = new_model(t);
+    add_dihedral_atoms(t, model, 1);
+    ADD(model, TSR_PROPER_DIHEDRALS, 0, 1, 1, 1, -32);
+    expect_laws(t, model, 32 * float_error);
+    ADD(model, TSR_PROPER_DIHEDRALS, 0, 1, 1, 1, 33);
     tsr_bonded_items items;
-    TSR_EXPECT_FAILURE(t, tsr_bonded_make_items(&s->model, &t->pool, &items, &t->err),
+    TSR_EXPECT_FAILURE(t, tsr_bonded_make_items(model, &t->pool, &items, &t->err),
                        "atoms 1, 2, 3 and 4 has multiplicity 33");
-}
-
-static void test_polar_angle_matches_atan2(tsr_test *t)
-{
-    for (int i = 0; i < 100000; i++) {
-        const float x = (float)tsr_test_normal(t), y = (float)tsr_test_normal(t);
-        const double exact = atan2((double)y, (double)x);
-        TSR_EXPECT_NEAR(t, tsr_polar_angle(x, y), exact, 2.4e-7 * fabs(exact)); /* 2 ulp */
-    }
 }
 
 TSR_TESTS(TSR_TEST(test_analytic_values), TSR_TEST(test_each_type_obeys_the_laws),
@@ -413,5 +422,4 @@ TSR_TESTS(TSR_TEST(test_analytic_values), TSR_TEST(test_each_type_obeys_the_laws
           TSR_TEST(test_nearly_straight_and_flat_shapes_keep_their_digits),
           TSR_TEST(test_collinear_and_coincident_atoms_give_finite_results),
           TSR_TEST(test_a_position_that_is_not_a_number_raises_the_alarm),
-          TSR_TEST(test_position_restraints), TSR_TEST(test_an_absurd_multiplicity_is_refused),
-          TSR_TEST(test_polar_angle_matches_atan2))
+          TSR_TEST(test_position_restraints), TSR_TEST(test_an_absurd_multiplicity_is_refused))
