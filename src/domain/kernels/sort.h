@@ -77,7 +77,7 @@ TSR_ITEM_KERNEL_OF(clear_slots, sort)
     if (a->alarm->raised) return;
     a->xq[item.index] = tsr_make_float4(TSR_FAR_AWAY, TSR_FAR_AWAY, TSR_FAR_AWAY, 0.0f);
     a->atom_of_slot[item.index] = -1;
-    if (item.index == 0) a->alarm->wide_forces = 0;
+    if (item.index == 0) a->alarm->wide_forces = *a->reach = 0;
 }
 
 TSR_INLINE int tsr_column_along(float fraction, int columns)

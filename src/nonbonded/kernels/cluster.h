@@ -20,7 +20,7 @@ TSR_INLINE bool tsr_cluster_is_empty(tsr_cluster cluster)
 }
 
 /* An lj_order lists a cluster's slots, 3 bits each, those with Lennard-Jones first. Their number
- * follows. */
+ * follows. Padding stays last. */
 TSR_INLINE int tsr_lj_order_slot(int lj_order, int place)
 {
     return (lj_order >> (3 * place)) & 7;

@@ -37,12 +37,11 @@ TSR_DECLARE_ARGS(bound_clusters)
 
 TSR_INLINE int tsr_make_lj_order(int has_lj)
 {
-    int order = 0, front = 0, back = TSR_CLUSTER_SIZE;
-    for (int i = 0; i < TSR_CLUSTER_SIZE; i++) {
-        const int place = (has_lj >> i & 1) ? front++ : --back;
-        order |= i << (3 * place);
-    }
-    return order | (front << (3 * TSR_CLUSTER_SIZE));
+    const int count = tsr_popcount((tsr_u32)has_lj);
+    int order = 0, with = 0, without = count;
+    for (int i = 0; i < TSR_CLUSTER_SIZE; i++)
+        order |= i << (3 * ((has_lj >> i & 1) ? with++ : without++));
+    return order | (count << (3 * TSR_CLUSTER_SIZE));
 }
 
 TSR_ITEM_KERNEL(bound_clusters)
