@@ -22,3 +22,6 @@ foreach(source IN LISTS test_sources)
         set_tests_properties(${program}.${backend} PROPERTIES LABELS ${backend} SKIP_RETURN_CODE 77)
     endforeach()
 endforeach()
+
+add_dependencies(test_command tessera)
+target_compile_definitions(test_command PRIVATE TSR_COMMAND="$<TARGET_FILE:tessera>")
