@@ -1,0 +1,39 @@
+/* The non-bonded module alone on a device, fed by a plain sort on the host. */
+#ifndef TSR_TESTS_PAIR_RIG_H
+#define TSR_TESTS_PAIR_RIG_H
+
+#include "model/model.h"
+#include "nonbonded/nonbonded.h"
+#include "support/test.h"
+
+/* Failures stick in the device, and are reported by tsr_rig_forces. */
+typedef struct tsr_pair_rig {
+    tsr_test *test;
+    const tsr_model *model;
+    tsr_device *device;
+    tsr_grid grid;
+    tsr_atoms atoms;
+    tsr_nonbonded *nonbonded;
+    int *slot_of_atom; /* on the host */
+} tsr_pair_rig;
+
+typedef struct tsr_pair_results {
+    tsr_vec3 *f; /* by atom */
+    double sums[TSR_SUM_FORCE_COUNT];
+    int alarm; /* TSR_ALARM_ bits */
+} tsr_pair_results;
+
+/* Moves the model's atoms into the brick, sorts them, searches and prunes. The buffers are in nm
+ * beyond the cut-off. Returns false, with nothing to close, after recording a failure. */
+bool tsr_rig_open(tsr_test *t, tsr_model *model, double outer_buffer, double inner_buffer,
+                  float narrow_limit, tsr_pair_rig *rig);
+void tsr_rig_close(tsr_pair_rig *rig);
+
+/* Uploads a box and positions, in the order of the sort. */
+void tsr_rig_place(tsr_pair_rig *rig, const tsr_state *state);
+void tsr_rig_set_alarm(tsr_pair_rig *rig, int raised);
+/* Grows the lists until they suffice. */
+void tsr_rig_prune(tsr_pair_rig *rig, bool search_first);
+tsr_pair_results tsr_rig_forces(tsr_pair_rig *rig, tsr_outputs outputs);
+
+#endif
