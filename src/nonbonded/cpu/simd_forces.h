@@ -7,7 +7,7 @@
 #define TSR_NONBONDED_CPU_SIMD_FORCES_H
 
 /* A batch is a long chain of dependent operations, too long for the processor to overlap enough of
- * them. These passes interleave the batches of an unrolled loop; Clang does so unasked. */
+ * them. These passes of GCC interleave the batches of an unrolled loop. */
 #if !defined(__clang__)
 #pragma GCC optimize("schedule-insns", "sched-pressure")
 #endif

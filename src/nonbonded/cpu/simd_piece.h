@@ -92,7 +92,9 @@ static void gather_piece(const tsr_pair_context *context, const tsr_inner_list *
     }
 
     const tsr_float4 *xq = context->atoms->xq, *shifts = context->shifts;
+    const tsr_u32 *next_list = list->masks + list->excluding_end;
     for (int b = 0; b < p->end; b++) {
+        __builtin_prefetch(next_list + start + b * TSR_LANES);
         tsr_floats v[4];
         TSR_UNROLL
         for (int row = 0; row < 4; row++)

@@ -66,7 +66,8 @@ TSR_INLINE int tsr_floor_divide(int n, int size)
 /* Between the intervals [low_a, high_a] and [low_b, high_b]. */
 TSR_INLINE float tsr_gap(float low_a, float high_a, float low_b, float high_b)
 {
-    return tsr_max(0.0f, tsr_max(low_a - high_b, low_b - high_a));
+    const float low = tsr_max(low_a, low_b); /* a comparison with 0 would compile to a branch */
+    return low - tsr_min(low, tsr_min(high_a, high_b));
 }
 
 TSR_INLINE tsr_window tsr_open_window(const tsr_search *s, int nc)
