@@ -191,6 +191,8 @@ static void test_impossible_values_are_named(tsr_test *t)
 
     model->topology.excluded[0] = 20;
     expect_style_refused(t, model, plain, TSR_ERR_INPUT, "exclusions of atom 1 are not mutual");
+    model->settings.barostat.box_shape[2][2] = 1;
+    expect_style_refused(t, model, plain, TSR_ERR_INPUT, "shape that the barostat is to keep");
     tsr_test_set_cutoff(model, 1.01);
     expect_style_refused(t, model, plain, TSR_ERR_INPUT, "more than half the box");
     model->start.box[1].x = 1.1f;

@@ -116,16 +116,29 @@ static tsr_status check_thermostat(const tsr_thermostat_settings *t, int count, 
 static tsr_status check_barostat(const tsr_barostat_settings *b, tsr_error *err)
 {
     for (int d = 0; d < 3 && b->kind != TSR_NO_BAROSTAT; d++) {
-        const float *shape = b->box_shape[d];
         const range rows[] = {
             {true, "nstpcouple", b->interval, 1, INT_MAX},
             {true, "tau-p", b->tau, SMALL, LARGE},
             {true, "ref-p", b->pressure[d], -LARGE, LARGE},
             {true, "compressibility", b->compressibility[d], 0, LARGE},
             {b->kind == TSR_C_RESCALE, "ensemble-temperature", b->temperature, 0, LARGE},
-            {true, "the relative box", tsr_norm1(tsr_vec(shape[0], shape[1], shape[2])), 0, LARGE},
         };
         TSR_TRY(CHECK_RANGES(rows, err));
+    }
+    return TSR_OK;
+}
+
+/* A barostat rebuilds b and c from the shape, so any other shape would tear the system apart. */
+static tsr_status check_box_shape(const tsr_barostat_settings *b, const tsr_vec3 box[3],
+                                  tsr_error *err)
+{
+    for (int row = 1; row < 3 && b->kind != TSR_NO_BAROSTAT; row++) {
+        const float *shape = b->box_shape[row];
+        const tsr_vec3 want = tsr_scale(1 / box[0].x, box[row]);
+        const tsr_vec3 got = {shape[0], shape[1], b->semi_isotropic ? want.z : shape[2]};
+        if (!within(tsr_norm1(tsr_sub(got, want)), 0, 1e-4 * tsr_norm1(want)))
+            return tsr_fail(err, TSR_ERR_INPUT,
+                            "the box does not have the shape that the barostat is to keep");
     }
     return TSR_OK;
 }
@@ -322,6 +335,7 @@ tsr_status tsr_model_check(const tsr_model *model, tsr_error *err)
     TSR_TRY(check_tables(top, err));
     TSR_TRY(check_interactions(model, err));
     TSR_TRY(tsr_state_check(model, &model->start, err));
+    TSR_TRY(check_box_shape(&settings->barostat, model->start.box, err));
 
     tsr_pool scratch = {0};
     const tsr_status status = check_exclusions(top, &scratch, err);
