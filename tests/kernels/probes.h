@@ -5,10 +5,11 @@
 #include "physics/block.h"
 
 /* Arguments of every width and alignment, to show that host and device agree on the layout. */
-#define TSR_ARGS_echo(ARRAY, VALUE)                                                     \
-    VALUE(int, small)                                                                   \
-    ARRAY(double, out) VALUE(float, real) VALUE(tsr_float4, vector) VALUE(tsr_u8, byte) \
-        VALUE(tsr_i64, large) ARRAY(const int, absent) VALUE(double, precise)
+// clang-format off
+#define TSR_ARGS_echo(ARRAY, VALUE)                                                   \
+    VALUE(int, small) ARRAY(double, out) VALUE(float, real) VALUE(tsr_float4, vector) \
+    VALUE(tsr_u8, byte) VALUE(tsr_i64, large) ARRAY(const int, absent) VALUE(double, precise)
+// clang-format on
 TSR_DECLARE_ARGS(echo)
 TSR_ITEM_KERNEL(echo)
 {
