@@ -52,8 +52,8 @@ static tsr_charge_cloud ordered_cloud(tsr_test *t, int columns, int per_column,
     return cloud;
 }
 
-static tsr_status open_rig(tsr_test *t, const tsr_charge_cloud *cloud, tsr_mesh_settings settings,
-                           rig *r)
+static tsr_status open_padded_rig(tsr_test *t, const tsr_charge_cloud *cloud,
+                                  tsr_mesh_settings settings, int padding, rig *r)
 {
     tsr_model model = {.settings = {.potential = potential, .mesh = settings}};
     model.topology.atom_count = cloud->count;
@@ -63,9 +63,15 @@ static tsr_status open_rig(tsr_test *t, const tsr_charge_cloud *cloud, tsr_mesh_
     const tsr_notes silent = {0};
     *r = (rig){0};
     TSR_TRY(tsr_device_open(&t->device, &silent, &r->device, &t->err));
-    const int slots = 8 * tsr_divide_up(slot_of(cloud->count), 8);
+    const int slots = 8 * tsr_divide_up(slot_of(cloud->count) + padding, 8);
     r->atoms = tsr_atoms_create(r->device, cloud->count, slots, TSR_SUM_FORCE_COUNT);
     return tsr_mesh_create(r->device, &model, &r->atoms, &silent, &r->mesh, &t->err);
+}
+
+static tsr_status open_rig(tsr_test *t, const tsr_charge_cloud *cloud, tsr_mesh_settings settings,
+                           rig *r)
+{
+    return open_padded_rig(t, cloud, settings, 0, r);
 }
 
 static void close_rig(rig *r)
@@ -194,13 +200,26 @@ static void test_any_size_is_exact_pme(tsr_test *t)
         expect_exact_pme(t, &cloud, meshes[i]);
 }
 
+/* On a GPU, some runs of these atoms fit in a tile and some do not. */
 static void test_atoms_in_spatial_order_are_exact_pme(tsr_test *t)
 {
     const tsr_mesh_settings settings = {{56, 15, 27}, 4};
-    const tsr_charge_cloud in_brick = ordered_cloud(t, 5, 24, brick);
-    const tsr_charge_cloud in_skewed = ordered_cloud(t, 5, 24, skewed);
+    const tsr_charge_cloud in_brick = ordered_cloud(t, 7, 32, brick);
+    const tsr_charge_cloud in_skewed = ordered_cloud(t, 4, 24, skewed);
     expect_exact_pme(t, &in_brick, settings);
     expect_exact_pme(t, &in_skewed, settings);
+}
+
+/* A GPU gives each atom of a large system fewer threads. */
+static void test_large_system_is_exact_pme(tsr_test *t)
+{
+    const tsr_charge_cloud cloud = random_cloud(t, 200, skewed);
+    rig r;
+    if (TSR_EXPECT_OK(t, open_padded_rig(t, &cloud, usual_mesh(5), 120000, &r)))
+        expect_rounding_only(t, evaluate(t, &r, &cloud, TSR_WITH_ENERGY),
+                             tsr_sum_modes(&t->pool, &cloud, &potential, usual_mesh(5)),
+                             cloud.count);
+    close_rig(&r);
 }
 
 /* At order 10 and 0.07 nm, interpolation errs by less than rounding does. */
@@ -286,6 +305,25 @@ static void test_lost_atom_is_named(tsr_test *t)
     close_rig(&r);
 }
 
+/* A point of a GPU's mesh holds 64 unit charges, and gets up to 8/27 of each of these. */
+static void test_pile_of_charges_is_right_or_alarmed(tsr_test *t)
+{
+    for (int count = 100; count <= 300; count += 100) {
+        const tsr_charge_cloud cloud = random_cloud(t, count + 1, brick);
+        for (int i = 0; i < count; i++) cloud.xq[i] = tsr_make_float4(0, 0, 0, 1);
+        rig r;
+        if (TSR_EXPECT_OK(t, open_rig(t, &cloud, usual_mesh(4), &r))) {
+            const double got = evaluate(t, &r, &cloud, TSR_WITH_ENERGY).energy;
+            const double want = tsr_sum_modes(&t->pool, &cloud, &potential, usual_mesh(4)).energy;
+            const bool too_many = count > 100 && tsr_device_describe(r.device)->runs_blocks;
+            TSR_EXPECT(t, r.alarm.raised == (too_many ? TSR_ALARM_MESH_OVERFLOW : 0));
+            /* Equal floats round alike, so each addition may add its error in full. */
+            if (!too_many) TSR_EXPECT_NEAR(t, got, want, count * 0x1p-23 * want);
+        }
+        close_rig(&r);
+    }
+}
+
 static void expect_refusal(tsr_test *t, tsr_mesh_settings settings, const char *phrase)
 {
     const tsr_charge_cloud cloud = random_cloud(t, 8, brick);
@@ -305,7 +343,8 @@ static void test_refuses_by_mdp_name(tsr_test *t)
 
 TSR_TESTS(TSR_TEST(test_every_order_is_exact_pme), TSR_TEST(test_any_size_is_exact_pme),
           TSR_TEST(test_atoms_in_spatial_order_are_exact_pme),
-          TSR_TEST(test_fine_mesh_gives_ewald_sum),
+          TSR_TEST(test_large_system_is_exact_pme), TSR_TEST(test_fine_mesh_gives_ewald_sum),
           TSR_TEST(test_follows_the_box_and_keeps_nothing),
           TSR_TEST(test_adds_only_what_is_asked_for), TSR_TEST(test_same_bits_for_any_thread_count),
-          TSR_TEST(test_lost_atom_is_named), TSR_TEST(test_refuses_by_mdp_name))
+          TSR_TEST(test_lost_atom_is_named), TSR_TEST(test_pile_of_charges_is_right_or_alarmed),
+          TSR_TEST(test_refuses_by_mdp_name))

@@ -9,7 +9,7 @@
 #include <omp.h>
 #include <string.h>
 
-enum { FLOATS_PER_LINE = 16 }; /* of the cache; also more than any alignment that FFTW asks for */
+enum { FLOATS_PER_LINE = 16 }; /* of the cache */
 
 typedef struct cpu_mesh {
     tsr_cpu_grid grid;
@@ -17,10 +17,9 @@ typedef struct cpu_mesh {
     int threads;
     int frequencies_z;
 
-    fftwf_plan plane_forward, plane_back; /* in place */
-    fftwf_plan sheet_forward, sheet_back; /* between the grid and a thread's sheet */
-    float *sheets;                        /* [threads][sheet_step], each [x][row_step] */
-    size_t sheet_step;
+    fftwf_plan forward[3], back[3]; /* by axis, between the grid and a thread's scratch */
+    float *scratch; /* [threads][scratch_step]: a plane or a sheet, in rows like the grid's */
+    size_t scratch_step;
 
     float *influence; /* [y][x][frequencies_z], for influence_box */
     tsr_box influence_box;
@@ -76,6 +75,11 @@ static void gather(void *state, tsr_stream stream)
     }
 }
 
+static float *own_scratch(const cpu_mesh *mesh)
+{
+    return mesh->scratch + (size_t)omp_get_thread_num() * mesh->scratch_step;
+}
+
 static void transform_plane(const cpu_mesh *mesh, int x)
 {
     const tsr_mesh_problem *problem = mesh->grid.problem;
@@ -84,14 +88,18 @@ static void transform_plane(const cpu_mesh *mesh, int x)
         float *row = plane + (size_t)y * mesh->grid.row_step;
         for (int z = 0; z < problem->order - 1; z++) row[z] += row[problem->size[2] + z];
     }
-    fftwf_execute_dft_r2c(mesh->plane_forward, plane, (fftwf_complex *)plane);
+    fftwf_complex *scratch = (fftwf_complex *)own_scratch(mesh);
+    fftwf_execute_dft_r2c(mesh->forward[2], plane, scratch);
+    fftwf_execute_dft(mesh->forward[1], scratch, (fftwf_complex *)plane);
 }
 
 static void restore_plane(const cpu_mesh *mesh, int x)
 {
     const tsr_mesh_problem *problem = mesh->grid.problem;
     float *plane = plane_of(&mesh->grid, x);
-    fftwf_execute_dft_c2r(mesh->plane_back, (fftwf_complex *)plane, plane);
+    fftwf_complex *scratch = (fftwf_complex *)own_scratch(mesh);
+    fftwf_execute_dft(mesh->back[1], (fftwf_complex *)plane, scratch);
+    fftwf_execute_dft_c2r(mesh->back[2], scratch, plane);
     for (int y = 0; y < problem->size[1]; y++) {
         float *row = plane + (size_t)y * mesh->grid.row_step;
         for (int z = 0; z < problem->order - 1; z++) row[problem->size[2] + z] = row[z];
@@ -106,8 +114,7 @@ static float *influence_row(const cpu_mesh *mesh, int x, int y)
 
 TSR_INLINE tsr_mode mode_at(const tsr_mesh_problem *problem, tsr_box box, int x, int y, int z)
 {
-    const tsr_mode column = tsr_column_mode(box, problem->waves[1][y], problem->waves[2][z]);
-    return tsr_mode_in_column(box, column, problem->waves[0][x]);
+    return tsr_make_mode(box, problem->waves[0][x], problem->waves[1][y], problem->waves[2][z]);
 }
 
 static void tabulate_influence(const cpu_mesh *mesh, int y)
@@ -145,8 +152,8 @@ static void sum_sheet(const cpu_mesh *mesh, const float *sheet, int y, tsr_outpu
 static void convolve_sheet(const cpu_mesh *mesh, int y, tsr_outputs outputs)
 {
     fftwf_complex *in_grid = (fftwf_complex *)(mesh->grid.values + (size_t)y * mesh->grid.row_step);
-    float *sheet = mesh->sheets + (size_t)omp_get_thread_num() * mesh->sheet_step;
-    fftwf_execute_dft(mesh->sheet_forward, in_grid, (fftwf_complex *)sheet);
+    float *sheet = own_scratch(mesh);
+    fftwf_execute_dft(mesh->forward[0], in_grid, (fftwf_complex *)sheet);
     if (outputs >= TSR_WITH_VIRIAL) sum_sheet(mesh, sheet, y, outputs);
     for (int x = 0; x < mesh->grid.problem->size[0]; x++) {
         fftwf_complex *row = (fftwf_complex *)(sheet + (size_t)x * mesh->grid.row_step);
@@ -157,7 +164,7 @@ static void convolve_sheet(const cpu_mesh *mesh, int y, tsr_outputs outputs)
             row[z][1] *= influence[z];
         }
     }
-    fftwf_execute_dft(mesh->sheet_back, (fftwf_complex *)sheet, in_grid);
+    fftwf_execute_dft(mesh->back[0], (fftwf_complex *)sheet, in_grid);
 }
 
 static bool same_vector(tsr_vec3 a, tsr_vec3 b)
@@ -188,39 +195,47 @@ static void solve(void *state, tsr_stream stream, tsr_outputs outputs)
     }
 }
 
-/* FFTW_ESTIMATE times nothing, so each run gets the same plans. */
+/* Along x or y, for the columns of a sheet or a plane. Steps are in floats. */
+static fftwf_plan plan_columns(const cpu_mesh *mesh, int axis, float *from, size_t from_step,
+                               float *to, size_t to_step, int sign)
+{
+    return fftwf_plan_many_dft(1, &mesh->grid.problem->size[axis], mesh->frequencies_z,
+                               (fftwf_complex *)from, NULL, (int)from_step / 2, 1,
+                               (fftwf_complex *)to, NULL, (int)to_step / 2, 1, sign, FFTW_ESTIMATE);
+}
+
+/* FFTW_ESTIMATE times nothing, so each run gets the same plans. Those that it makes for one axis,
+ * out of place, are twice as quick as those for a whole plane. */
 static bool plan_transforms(cpu_mesh *mesh)
 {
     const int *size = mesh->grid.problem->size;
-    const int row = (int)mesh->grid.row_step, plane = (int)mesh->grid.plane_step;
-    const int real_shape[2] = {size[1], row}, complex_shape[2] = {size[1], row / 2};
-    float *values = mesh->grid.values;
-    fftwf_complex *spectrum = (fftwf_complex *)values, *sheet = (fftwf_complex *)mesh->sheets;
+    const size_t row = mesh->grid.row_step, plane = mesh->grid.plane_step;
+    float *grid = mesh->grid.values, *scratch = mesh->scratch;
 #pragma omp critical(tsr_fftw_planner)
     {
-        mesh->plane_forward = fftwf_plan_many_dft_r2c(2, size + 1, 1, values, real_shape, 1, 0,
-                                                      spectrum, complex_shape, 1, 0, FFTW_ESTIMATE);
-        mesh->plane_back = fftwf_plan_many_dft_c2r(2, size + 1, 1, spectrum, complex_shape, 1, 0,
-                                                   values, real_shape, 1, 0, FFTW_ESTIMATE);
-        mesh->sheet_forward =
-            fftwf_plan_many_dft(1, size, mesh->frequencies_z, spectrum, NULL, plane / 2, 1, sheet,
-                                NULL, row / 2, 1, FFTW_FORWARD, FFTW_ESTIMATE);
-        mesh->sheet_back =
-            fftwf_plan_many_dft(1, size, mesh->frequencies_z, sheet, NULL, row / 2, 1, spectrum,
-                                NULL, plane / 2, 1, FFTW_BACKWARD, FFTW_ESTIMATE);
+        mesh->forward[2] =
+            fftwf_plan_many_dft_r2c(1, &size[2], size[1], grid, NULL, 1, (int)row,
+                                    (fftwf_complex *)scratch, NULL, 1, (int)row / 2, FFTW_ESTIMATE);
+        mesh->forward[1] = plan_columns(mesh, 1, scratch, row, grid, row, FFTW_FORWARD);
+        mesh->forward[0] = plan_columns(mesh, 0, grid, plane, scratch, row, FFTW_FORWARD);
+        mesh->back[0] = plan_columns(mesh, 0, scratch, row, grid, plane, FFTW_BACKWARD);
+        mesh->back[1] = plan_columns(mesh, 1, grid, row, scratch, row, FFTW_BACKWARD);
+        mesh->back[2] =
+            fftwf_plan_many_dft_c2r(1, &size[2], size[1], (fftwf_complex *)scratch, NULL, 1,
+                                    (int)row / 2, grid, NULL, 1, (int)row, FFTW_ESTIMATE);
     }
-    return mesh->plane_forward && mesh->plane_back && mesh->sheet_forward && mesh->sheet_back;
+    for (int axis = 0; axis < 3; axis++)
+        if (!mesh->forward[axis] || !mesh->back[axis]) return false;
+    return true;
 }
 
 static void destroy(void *state)
 {
     const cpu_mesh *mesh = state;
 #pragma omp critical(tsr_fftw_planner)
-    {
-        fftwf_destroy_plan(mesh->plane_forward);
-        fftwf_destroy_plan(mesh->plane_back);
-        fftwf_destroy_plan(mesh->sheet_forward);
-        fftwf_destroy_plan(mesh->sheet_back);
+    for (int axis = 0; axis < 3; axis++) {
+        if (mesh->forward[axis]) fftwf_destroy_plan(mesh->forward[axis]);
+        if (mesh->back[axis]) fftwf_destroy_plan(mesh->back[axis]);
     }
 }
 
@@ -240,8 +255,9 @@ static int round_up(int count, int multiple)
 
 static tsr_cpu_grid allocate_grid(const tsr_mesh_problem *problem, tsr_pool *pool)
 {
-    /* The halo also holds the spectrum's two extra floats. Planes are an odd number of cache lines
-     * apart, so that a column of them does not crowd into a few cache sets. */
+    /* The halo also holds the spectrum's two extra floats. Rows are all aligned alike, as FFTW
+     * demands of arrays that share a plan. Planes are an odd number of cache lines apart, so that a
+     * column of them does not crowd into a few cache sets. */
     const int halo = round_up(problem->order, TSR_STENCIL_QUAD) - 1;
     const int row = round_up(problem->size[2] + halo, FLOATS_PER_LINE / 2);
     const int plane_lines = tsr_divide_up(problem->size[1] * row, FLOATS_PER_LINE) | 1;
@@ -266,8 +282,9 @@ static tsr_status create(const tsr_mesh_problem *problem, tsr_pool *pool, const 
     mesh->loops = pick_loops(info->backend);
     mesh->threads = info->workers;
     mesh->frequencies_z = size[2] / 2 + 1;
-    mesh->sheet_step = (size_t)round_up(size[0] * (int)mesh->grid.row_step, FLOATS_PER_LINE);
-    mesh->sheets = TSR_NEW(pool, float, (size_t)mesh->threads * mesh->sheet_step);
+    mesh->scratch_step =
+        (size_t)round_up(tsr_imax(size[0], size[1]) * (int)mesh->grid.row_step, FLOATS_PER_LINE);
+    mesh->scratch = TSR_NEW(pool, float, (size_t)mesh->threads * mesh->scratch_step);
     mesh->influence = TSR_NEW(pool, float, size[0] * size[1] * mesh->frequencies_z);
     TSR_TRY(tsr_pool_status(pool, err));
 

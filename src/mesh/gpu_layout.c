@@ -3,17 +3,24 @@
 /* The choices that bear on speed alone. Blocks are modest, to find room beside the pair kernel's.
  */
 enum {
-    COLUMN_LINES = 16,   /* side by side, they fill a cache line; a power of 2, at most 32 */
-    ROW_LINES = 16,      /* along z; the same */
-    LINE_THREADS = 256,  /* at most, for a block of such lines */
-    PLANE_BYTES = 49152, /* the largest plane that one block transforms */
-    PLANE_THREADS = 512, /* at most, for a plane */
-    SPREAD_ATOMS = 64,   /* of a block, at most */
-    SPREAD_LANES = 4,    /* of an atom at order 4; see lanes_at_order */
-    TILE_POINTS = 7680,  /* 64 atoms of water at 0.12 nm, in two columns, with their drift */
-    TILE_ROWS = 480,     /* the two fill 32 KB, which every device has */
-    GATHER_ATOMS = 32,
-    GATHER_LANES = 4,
+    COLUMN_LINES = 16,    /* side by side, they fill a cache line; a power of 2, at most 32 */
+    ROW_LINES = 16,       /* along z; the same */
+    LINE_THREADS = 256,   /* at most, for a block of such lines */
+    PLANE_BYTES = 49152,  /* the largest plane that one block transforms */
+    PLANE_THREADS = 512,  /* at most, for a plane */
+    SPREAD_ATOMS = 64,    /* of a block, at most */
+    GATHER_THREADS = 128, /* of a block, at most */
+    TILE_POINTS = 7680,   /* 64 atoms of water at 0.12 nm, in two columns, with their drift */
+    TILE_ROWS = 480,      /* the two fill 32 KB, which every device has */
+    TILE_ORDER = 6,       /* at most: the stencils of higher orders would seldom fit */
+
+    /* Threads for one atom, at order 4. More of them shorten the wait for a small system, but each
+     * computes the splines anew, which a large one pays for. */
+    LARGE_SLOTS = 100000,
+    SPREAD_LANES_SMALL = 4,
+    SPREAD_LANES_LARGE = 2,
+    GATHER_LANES_SMALL = 4,
+    GATHER_LANES_LARGE = 2,
 };
 
 enum { WARP = 32, COMPLEX_BYTES = 8, STENCIL_THREADS = 256 };
@@ -113,7 +120,7 @@ static void try_whole_planes(const int size[3], const tsr_device_info *info,
 {
     const int lines = tsr_divide_up(size[1], 2), frequencies_z = size[2] / 2 + 1;
     const int points = 2 * lines * frequencies_z;
-    const int tables = size[1] == size[2] ? size[2] : size[1] + size[2];
+    const int tables = tsr_imax(size[1], size[2]);
     const int limit = tsr_imin(PLANE_THREADS, info->max_block_threads);
     const int threads = tsr_imax(threads_for(layout->axis[1].plan, frequencies_z, limit),
                                  threads_for(layout->axis[2].plan, lines, limit));
@@ -129,11 +136,24 @@ static int lanes_at_order(int lanes_at_4, int order)
     return tsr_divide_up(order * lanes_at_4, 4);
 }
 
-static tsr_stencil_layout lay_out_stencils(int most_atoms, int lanes, const tsr_device_info *info)
+static tsr_stencil_layout make_stencil_layout(int most_atoms, int lanes,
+                                              const tsr_device_info *info)
 {
     const int most_threads = tsr_imin(STENCIL_THREADS, info->max_block_threads);
     const int atoms = tsr_imin(most_atoms, most_threads / lanes);
     return (tsr_stencil_layout){atoms, whole_warps(atoms * lanes), lanes};
+}
+
+static void lay_out_stencils(int order, int slots, const tsr_device_info *info,
+                             tsr_mesh_layout *layout)
+{
+    const bool large = slots >= LARGE_SLOTS;
+    const int spread_lanes = lanes_at_order(large ? SPREAD_LANES_LARGE : SPREAD_LANES_SMALL, order);
+    const int gather_lanes = lanes_at_order(large ? GATHER_LANES_LARGE : GATHER_LANES_SMALL, order);
+    layout->spread = make_stencil_layout(SPREAD_ATOMS, spread_lanes, info);
+    layout->gather = make_stencil_layout(GATHER_THREADS / gather_lanes, gather_lanes, info);
+    layout->tile_points = order <= TILE_ORDER ? TILE_POINTS : 0;
+    layout->tile_rows = order <= TILE_ORDER ? TILE_ROWS : 0;
 }
 
 tsr_status tsr_lay_out_mesh(const tsr_mesh_problem *problem, const tsr_device_info *info,
@@ -142,11 +162,6 @@ tsr_status tsr_lay_out_mesh(const tsr_mesh_problem *problem, const tsr_device_in
     for (int axis = 0; axis < 3; axis++)
         TSR_TRY(lay_out_axis(problem->size, axis, info, &layout->axis[axis], err));
     try_whole_planes(problem->size, info, layout);
-    layout->spread =
-        lay_out_stencils(SPREAD_ATOMS, lanes_at_order(SPREAD_LANES, problem->order), info);
-    layout->gather =
-        lay_out_stencils(GATHER_ATOMS, lanes_at_order(GATHER_LANES, problem->order), info);
-    layout->tile_points = TILE_POINTS;
-    layout->tile_rows = TILE_ROWS;
+    lay_out_stencils(problem->order, problem->atoms->slots, info, layout);
     return TSR_OK;
 }

@@ -36,7 +36,7 @@ static tsr_status check_settings(const tsr_mesh_settings *settings, tsr_error *e
 /* The squared modulus of the splines' transform: equation 4.4 of Essmann et al., inverted. */
 static double spline_damping(int order, int size, int frequency)
 {
-    double weight[TSR_MESH_MAX_ORDER], slope[TSR_MESH_MAX_ORDER], real = 0, imaginary = 0;
+    double weight[TSR_MESH_MAX_ORDER] = {0}, slope[TSR_MESH_MAX_ORDER], real = 0, imaginary = 0;
     tsr_spline(order, 0, weight, slope);
     for (int i = 0; i < order; i++) {
         real += weight[i] * cos(2 * TSR_PI * frequency * i / size);

@@ -10,6 +10,15 @@
 #include "mesh/kernels/butterflies.h"
 #include "physics/block.h"
 
+/* A table on its way to shared memory. Threads fetch their first entries as a kernel starts and
+ * store them later, so that they wait only once, for the table and the data together. */
+typedef struct tsr_table {
+    TSR_GLOBAL const tsr_float2 *source;
+    TSR_LOCAL tsr_float2 *copy;
+    int count;
+    tsr_float2 fetched;
+} tsr_table;
+
 /* Each int but `first` and `present` is a constant once the functions below are inlined. */
 typedef struct tsr_lines {
     tsr_fft_plan plan;
@@ -26,8 +35,7 @@ typedef struct tsr_lines {
 
     /* exp(-2 pi i k / size). A pass that reads global memory runs before the first barrier, when
      * the shared copy is not yet complete. */
-    TSR_GLOBAL const tsr_complex *global_roots;
-    TSR_LOCAL tsr_complex *roots;
+    tsr_table roots;
 } tsr_lines;
 
 typedef enum tsr_space { TSR_IN_SHARED, TSR_IN_GLOBAL } tsr_space;
@@ -46,13 +54,20 @@ TSR_INLINE tsr_int2 tsr_split_index(int index, int divisor)
     return tsr_make_int2(quotient, index - quotient * divisor);
 }
 
-TSR_INLINE void tsr_share_table(TSR_LOCAL tsr_float2 *to, TSR_GLOBAL const tsr_float2 *from,
-                                int count, int threads)
+TSR_INLINE tsr_table tsr_fetch_table(TSR_LOCAL tsr_float2 *copy,
+                                     TSR_GLOBAL const tsr_float2 *source, int count)
+{
+    const tsr_table table = {source, copy, count, source[tsr_imin(TSR_THREAD_INDEX, count - 1)]};
+    return table;
+}
+
+/* The copy is complete after the next barrier. */
+TSR_INLINE void tsr_share_table(tsr_table table, int threads)
 {
     TSR_UNROLL
-    for (int round = 0; round < tsr_divide_up(count, threads); round++) {
+    for (int round = 0; round < tsr_divide_up(table.count, threads); round++) {
         const int i = round * threads + TSR_THREAD_INDEX;
-        if (i < count) to[i] = from[i];
+        if (i < table.count) table.copy[i] = round == 0 ? table.fetched : table.source[i];
     }
 }
 
@@ -118,7 +133,7 @@ TSR_INLINE void tsr_twiddle(tsr_lines lines, tsr_comb comb, bool inverse, tsr_sp
     for (int k = 1; k < comb.radix; k++) {
         const int power = k * comb.root_step;
         const tsr_complex root =
-            roots == TSR_IN_GLOBAL ? lines.global_roots[power] : lines.roots[power];
+            roots == TSR_IN_GLOBAL ? lines.roots.source[power] : lines.roots.copy[power];
         v[k] = tsr_complex_multiply(v[k], inverse ? tsr_conjugate(root) : root);
     }
 }
@@ -153,7 +168,7 @@ TSR_INLINE tsr_complex tsr_rough_output(tsr_lines lines, bool inverse, int line,
     TSR_NO_UNROLL
     for (int k = 0; k < lines.plan.rough; k++) {
         const tsr_complex input = *tsr_shared_point(lines, line, point + (k - digit) * step);
-        const tsr_complex root = lines.roots[power];
+        const tsr_complex root = lines.roots.copy[power];
         sum =
             tsr_complex_add(sum, tsr_complex_multiply(input, inverse ? tsr_conjugate(root) : root));
         power += power_step;
@@ -193,17 +208,16 @@ TSR_INLINE void tsr_inner_pass(tsr_lines lines, int pass, bool inverse)
     tsr_block_barrier();
 }
 
-/* All forward passes but the last. Ends with a barrier. */
-TSR_INLINE void tsr_begin_forward(tsr_lines lines, tsr_space from)
+/* The forward passes between the first and the last. Starts and ends with a barrier. */
+TSR_INLINE void tsr_continue_forward(tsr_lines lines)
 {
-    tsr_fft_pass(lines, 0, false, from, TSR_IN_SHARED);
     tsr_block_barrier();
     tsr_inner_pass(lines, 1, false);
     tsr_inner_pass(lines, 2, false);
     tsr_inner_pass(lines, 3, false);
 }
 
-/* Undoes tsr_begin_forward, but for a factor. Starts with a barrier. */
+/* The inverse passes that follow the one of the last radix. Starts with a barrier. */
 TSR_INLINE void tsr_finish_inverse(tsr_lines lines, tsr_space to)
 {
     tsr_block_barrier();
@@ -213,16 +227,20 @@ TSR_INLINE void tsr_finish_inverse(tsr_lines lines, tsr_space to)
     tsr_fft_pass(lines, 0, true, TSR_IN_SHARED, to);
 }
 
-/* Neither transform is normalised, and neither starts or ends with a barrier. */
+/* Neither transform is normalised, and neither starts or ends with a barrier. A caller that puts
+ * the lines in shared memory shares the roots as well. */
 TSR_INLINE void tsr_fft_forward(tsr_lines lines, tsr_space from, tsr_space to)
 {
-    tsr_begin_forward(lines, from);
+    tsr_fft_pass(lines, 0, false, from, TSR_IN_SHARED);
+    if (from == TSR_IN_GLOBAL) tsr_share_table(lines.roots, lines.threads);
+    tsr_continue_forward(lines);
     tsr_fft_pass(lines, lines.plan.passes - 1, false, TSR_IN_SHARED, to);
 }
 
 TSR_INLINE void tsr_fft_inverse(tsr_lines lines, tsr_space from, tsr_space to)
 {
     tsr_fft_pass(lines, lines.plan.passes - 1, true, from, TSR_IN_SHARED);
+    if (from == TSR_IN_GLOBAL) tsr_share_table(lines.roots, lines.threads);
     tsr_finish_inverse(lines, to);
 }
 

@@ -44,21 +44,15 @@ typedef struct tsr_mode {
     float deconvolution; /* over the volume */
 } tsr_mode;
 
-/* The mode with no frequency along a. A column of modes shares it. */
-TSR_INLINE tsr_mode tsr_column_mode(tsr_box box, tsr_wave y, tsr_wave z)
+/* x comes last, so that a loop along x computes the rest once. */
+TSR_INLINE tsr_mode tsr_make_mode(tsr_box box, tsr_wave x, tsr_wave y, tsr_wave z)
 {
     const float per_volume = box.a_star.x * box.b_star.y * box.c_star.z;
+    const tsr_vec3 across =
+        tsr_vec(0.0f, y.number * box.b_star.y, y.number * box.b_star.z + z.number * box.c_star.z);
     tsr_mode mode;
-    mode.m = tsr_add_scaled(tsr_scale(y.number, box.b_star), z.number, box.c_star);
-    mode.deconvolution = per_volume * y.deconvolution * z.deconvolution;
-    return mode;
-}
-
-TSR_INLINE tsr_mode tsr_mode_in_column(tsr_box box, tsr_mode column, tsr_wave x)
-{
-    tsr_mode mode;
-    mode.m = tsr_add_scaled(column.m, x.number, box.a_star);
-    mode.deconvolution = column.deconvolution * x.deconvolution;
+    mode.m = tsr_add_scaled(across, x.number, box.a_star);
+    mode.deconvolution = per_volume * y.deconvolution * z.deconvolution * x.deconvolution;
     return mode;
 }
 

@@ -10,20 +10,25 @@
 
 #define PLAN(axis) tsr_make_fft_plan(SIZE_##axis, PASSES_##axis, RADICES_##axis, ROUGH_##axis)
 
+/* The rounds in which a block's threads cover its lines, each of `length`: see row_item. */
+#define ROW_ROUNDS(length)                                                   \
+    ((length) > THREADS_Z ? (LINES_Z * (length) + THREADS_Z - 1) / THREADS_Z \
+                          : (LINES_Z - 1) / LINES_AT_ONCE(length) + 1)
+#define LINES_AT_ONCE(length) ((length) > THREADS_Z ? 1 : THREADS_Z / (length))
+
 enum {
     FREQUENCIES_Z = SIZE_Z / 2 + 1,
     BLOCK_ROWS = WHOLE_PLANES ? SIZE_Y : 2 * LINES_Z,
     LINE_STEP_Z = SIZE_Z | 1,
-    POINT_ROUNDS = (LINES_Z * SIZE_Z + THREADS_Z - 1) / THREADS_Z,
-    FREQUENCY_ROUNDS = (LINES_Z * FREQUENCIES_Z + THREADS_Z - 1) / THREADS_Z,
-    ROOTS_Y_AT = WHOLE_PLANES && SIZE_Y != SIZE_Z ? SIZE_Z : 0,
+    POINT_ROUNDS = ROW_ROUNDS(SIZE_Z),
+    FREQUENCY_ROUNDS = ROW_ROUNDS(FREQUENCIES_Z),
     RESIDENT_THREADS = 1024,     /* which allows each 64 registers */
     CHARGE_ALARM_LEVEL = 1 << 30 /* half the range */
 };
 
 typedef struct rows_shared {
     tsr_complex points[2 * LINES_Z * FREQUENCIES_Z]; /* lines along z, or [y][frequency] */
-    tsr_complex roots[ROOTS_Y_AT > 0 ? SIZE_Z + SIZE_Y : SIZE_Z];
+    tsr_complex roots[WHOLE_PLANES && SIZE_Y > SIZE_Z ? SIZE_Y : SIZE_Z]; /* of z or y, in turn */
 } rows_shared;
 
 /* What a block of the kernels for z works on. */
@@ -61,14 +66,8 @@ TSR_INLINE tsr_lines place_lines(tsr_lines lines, TSR_GLOBAL tsr_complex *spectr
 {
     lines.spectrum = spectrum;
     lines.shared = shared;
-    lines.global_roots = global_roots;
-    lines.roots = roots;
+    lines.roots = tsr_fetch_table(roots, global_roots, lines.plan.size);
     return lines;
-}
-
-TSR_INLINE void share_roots(tsr_lines lines)
-{
-    tsr_share_table(lines.roots, lines.global_roots, lines.plan.size, lines.threads);
 }
 
 TSR_INLINE row_block make_row_block(TSR_GLOBAL tsr_complex *spectrum,
@@ -87,55 +86,57 @@ TSR_INLINE row_block make_row_block(TSR_GLOBAL tsr_complex *spectrum,
     block.along_z.point_step = 1;
     block.along_y =
         place_lines(make_columns(PLAN(Y), THREADS_Z, FREQUENCIES_Z, SIZE_X, FREQUENCIES_Z),
-                    spectrum, shared->points, roots_y, shared->roots + ROOTS_Y_AT);
+                    spectrum, shared->points, roots_y, shared->roots);
     return block;
 }
 
-TSR_INLINE void share_row_roots(row_block block)
+/* The threads cover lines of `length` in rounds. If they can, they take whole lines and each keeps
+ * its place, so that its addresses differ by constants; those left over do nothing. */
+TSR_INLINE bool has_row_items(int length)
 {
-    share_roots(block.along_z);
-    if (ROOTS_Y_AT > 0) share_roots(block.along_y);
+    return TSR_THREAD_INDEX < LINES_AT_ONCE(length) * length;
 }
 
-/* This thread's line and its place in it, in one round over lines of `length`. */
+/* This thread's line and its place in it. In the last round the line may be past the end. */
 TSR_INLINE tsr_int2 row_item(int round, int length)
 {
-    return tsr_split_index(round * THREADS_Z + TSR_THREAD_INDEX, length);
+    if (length > THREADS_Z) return tsr_split_index(round * THREADS_Z + TSR_THREAD_INDEX, length);
+    const tsr_int2 first = tsr_split_index(TSR_THREAD_INDEX, length);
+    const int line = tsr_imin(first.x, LINES_AT_ONCE(length) - 1); /* a bound for the compiler */
+    return tsr_make_int2(line + round * LINES_AT_ONCE(length), first.y);
 }
 
 /* Fills the lines with half the charge, as separating the rows doubles it, and clears the mesh. */
 TSR_INLINE void take_charges(const tsr_mesh_rows_forward_args *a, row_block block)
 {
+    if (!has_row_items(SIZE_Z)) return;
     TSR_GLOBAL int *charges = a->charges + block.first_row * SIZE_Z;
-    tsr_int2 units[POINT_ROUNDS];
-    TSR_UNROLL
-    for (int round = 0; round < POINT_ROUNDS; round++) {
-        const tsr_int2 item = row_item(round, SIZE_Z);
-        TSR_GLOBAL const int *even = charges + (2 * item.x * SIZE_Z + item.y);
-        units[round].x = 2 * item.x < block.rows ? even[0] : 0;
-        units[round].y = 2 * item.x + 1 < block.rows ? even[SIZE_Z] : 0;
-    }
-    share_row_roots(block);
-
     const float scale = 0.5f * a->charge_per_unit;
     float largest = 0.0f;
     TSR_UNROLL
     for (int round = 0; round < POINT_ROUNDS; round++) {
         const tsr_int2 item = row_item(round, SIZE_Z);
-        const float even = (float)units[round].x, odd = (float)units[round].y;
+        if (item.x >= LINES_Z) continue;
+        TSR_GLOBAL const int *units = charges + (2 * item.x * SIZE_Z + item.y);
+        const float even = (float)(2 * item.x < block.rows ? units[0] : 0);
+        const float odd = (float)(2 * item.x + 1 < block.rows ? units[SIZE_Z] : 0);
         largest = fmaxf(largest, fmaxf(fabsf(even), fabsf(odd)));
-        if (item.x < LINES_Z)
-            *tsr_shared_point(block.along_z, item.x, item.y) =
-                tsr_make_float2(scale * even, scale * odd);
-        TSR_GLOBAL int *taken = charges + (2 * item.x * SIZE_Z + item.y);
-        if (2 * item.x < block.rows) taken[0] = 0;
-        if (2 * item.x + 1 < block.rows) taken[SIZE_Z] = 0;
+        *tsr_shared_point(block.along_z, item.x, item.y) =
+            tsr_make_float2(scale * even, scale * odd);
+    }
+    TSR_UNROLL
+    for (int round = 0; round < POINT_ROUNDS; round++) {
+        const tsr_int2 item = row_item(round, SIZE_Z);
+        TSR_GLOBAL int *units = charges + (2 * item.x * SIZE_Z + item.y);
+        if (2 * item.x < block.rows) units[0] = 0;
+        if (2 * item.x + 1 < block.rows) units[SIZE_Z] = 0;
     }
     if (largest > (float)CHARGE_ALARM_LEVEL) tsr_raise(a->alarm, TSR_ALARM_MESH_OVERFLOW, -1);
 }
 
 TSR_INLINE void store_potential(row_block block)
 {
+    if (!has_row_items(SIZE_Z)) return;
     TSR_GLOBAL float *potential =
         (TSR_GLOBAL float *)(block.along_z.spectrum + block.first_row * FREQUENCIES_Z);
     TSR_UNROLL
@@ -180,17 +181,19 @@ TSR_INLINE void separate_rows(row_block block)
     TSR_UNROLL
     for (int round = 0; round < FREQUENCY_ROUNDS; round++) {
         const tsr_int2 item = row_item(round, FREQUENCIES_Z);
-        const int line = tsr_imin(item.x, LINES_Z - 1);
-        const tsr_complex at_k = *frequency_in_line(block, line, item.y);
+        if (item.x >= LINES_Z) continue;
+        const tsr_complex at_k = *frequency_in_line(block, item.x, item.y);
         const tsr_complex mirrored =
-            tsr_conjugate(*frequency_in_line(block, line, item.y > 0 ? SIZE_Z - item.y : 0));
+            tsr_conjugate(*frequency_in_line(block, item.x, item.y > 0 ? SIZE_Z - item.y : 0));
         pairs[round].even = tsr_complex_add(at_k, mirrored);
         pairs[round].odd = tsr_times_minus_i(tsr_complex_sub(at_k, mirrored));
     }
     if (WHOLE_PLANES) tsr_block_barrier();
+    if (!has_row_items(FREQUENCIES_Z)) return;
     TSR_UNROLL
     for (int round = 0; round < FREQUENCY_ROUNDS; round++) {
         const tsr_int2 item = row_item(round, FREQUENCIES_Z);
+        if (item.x >= LINES_Z) continue;
         write_row_spectrum(block, 2 * item.x, item.y, pairs[round].even);
         write_row_spectrum(block, 2 * item.x + 1, item.y, pairs[round].odd);
     }
@@ -206,6 +209,7 @@ TSR_INLINE void combine_rows(row_block block)
         pairs[round].odd = read_row_spectrum(block, 2 * item.x + 1, item.y);
     }
     if (WHOLE_PLANES) tsr_block_barrier();
+    if (!has_row_items(FREQUENCIES_Z)) return;
     TSR_UNROLL
     for (int round = 0; round < FREQUENCY_ROUNDS; round++) {
         const tsr_int2 item = row_item(round, FREQUENCIES_Z);
@@ -224,11 +228,13 @@ TSR_BLOCK_KERNEL(mesh_rows_forward, THREADS_Z, RESIDENT_THREADS / THREADS_Z, row
 {
     const row_block block = make_row_block(a->spectrum, a->roots_y, a->roots_z, shared);
     take_charges(a, block);
+    tsr_share_table(block.along_z.roots, THREADS_Z);
     tsr_block_barrier();
     tsr_fft_forward(block.along_z, TSR_IN_SHARED, TSR_IN_SHARED);
     tsr_block_barrier();
     separate_rows(block);
     if (WHOLE_PLANES) {
+        tsr_share_table(block.along_y.roots, THREADS_Z);
         tsr_block_barrier();
         tsr_fft_forward(block.along_y, TSR_IN_SHARED, TSR_IN_GLOBAL);
     }
@@ -237,12 +243,12 @@ TSR_BLOCK_KERNEL(mesh_rows_forward, THREADS_Z, RESIDENT_THREADS / THREADS_Z, row
 TSR_BLOCK_KERNEL(mesh_rows_inverse, THREADS_Z, RESIDENT_THREADS / THREADS_Z, rows_shared)
 {
     const row_block block = make_row_block(a->spectrum, a->roots_y, a->roots_z, shared);
-    share_row_roots(block);
     if (WHOLE_PLANES) {
         tsr_fft_inverse(block.along_y, TSR_IN_GLOBAL, TSR_IN_SHARED);
         tsr_block_barrier();
     }
     combine_rows(block);
+    tsr_share_table(block.along_z.roots, THREADS_Z);
     tsr_block_barrier();
     tsr_fft_inverse(block.along_z, TSR_IN_SHARED, TSR_IN_SHARED);
     tsr_block_barrier();
@@ -255,25 +261,21 @@ typedef struct y_shared {
     tsr_complex roots[SIZE_Y];
 } y_shared;
 
-TSR_INLINE tsr_lines start_y_columns(TSR_GLOBAL tsr_complex *spectrum,
-                                     TSR_GLOBAL const tsr_complex *roots,
-                                     TSR_LOCAL y_shared *shared)
+TSR_INLINE tsr_lines y_columns(TSR_GLOBAL tsr_complex *spectrum,
+                               TSR_GLOBAL const tsr_complex *roots, TSR_LOCAL y_shared *shared)
 {
-    const tsr_lines lines =
-        place_lines(make_columns(PLAN(Y), THREADS_Y, LINES_Y, SIZE_X, FREQUENCIES_Z), spectrum,
-                    shared->points, roots, shared->roots);
-    share_roots(lines);
-    return lines;
+    return place_lines(make_columns(PLAN(Y), THREADS_Y, LINES_Y, SIZE_X, FREQUENCIES_Z), spectrum,
+                       shared->points, roots, shared->roots);
 }
 
 TSR_BLOCK_KERNEL(mesh_y_forward, THREADS_Y, RESIDENT_THREADS / THREADS_Y, y_shared)
 {
-    tsr_fft_forward(start_y_columns(a->spectrum, a->roots_y, shared), TSR_IN_GLOBAL, TSR_IN_GLOBAL);
+    tsr_fft_forward(y_columns(a->spectrum, a->roots_y, shared), TSR_IN_GLOBAL, TSR_IN_GLOBAL);
 }
 
 TSR_BLOCK_KERNEL(mesh_y_inverse, THREADS_Y, RESIDENT_THREADS / THREADS_Y, y_shared)
 {
-    tsr_fft_inverse(start_y_columns(a->spectrum, a->roots_y, shared), TSR_IN_GLOBAL, TSR_IN_GLOBAL);
+    tsr_fft_inverse(y_columns(a->spectrum, a->roots_y, shared), TSR_IN_GLOBAL, TSR_IN_GLOBAL);
 }
 #endif
 
@@ -287,7 +289,7 @@ typedef struct x_shared {
  */
 typedef struct mode_column {
     tsr_box box;
-    tsr_mode mode;
+    tsr_wave y, z;
     float multiplicity;
     TSR_LOCAL const tsr_float2 *waves;
 } mode_column;
@@ -304,7 +306,8 @@ TSR_INLINE mode_column find_column(const tsr_mesh_convolve_args *a, TSR_LOCAL x_
     const tsr_int2 yz = tsr_split_index(tsr_imin(line, SIZE_Y * FREQUENCIES_Z - 1), FREQUENCIES_Z);
     mode_column column;
     column.box = *a->box;
-    column.mode = tsr_column_mode(column.box, as_wave(a->waves_y[yz.x]), as_wave(a->waves_z[yz.y]));
+    column.y = as_wave(a->waves_y[yz.x]);
+    column.z = as_wave(a->waves_z[yz.y]);
     column.multiplicity = tsr_mode_multiplicity(yz.y, SIZE_Z);
     column.waves = shared->waves;
     return column;
@@ -312,7 +315,7 @@ TSR_INLINE mode_column find_column(const tsr_mesh_convolve_args *a, TSR_LOCAL x_
 
 TSR_INLINE tsr_mode mode_at(mode_column column, int position)
 {
-    return tsr_mode_in_column(column.box, column.mode, as_wave(column.waves[position]));
+    return tsr_make_mode(column.box, as_wave(column.waves[position]), column.y, column.z);
 }
 
 TSR_INLINE void sum_modes(const tsr_mesh_convolve_args *a, mode_column column, tsr_comb comb,
@@ -356,9 +359,11 @@ TSR_BLOCK_KERNEL(mesh_convolve, THREADS_X, RESIDENT_THREADS / THREADS_X, x_share
         place_lines(make_columns(PLAN(X), THREADS_X, LINES_X, 1, SIZE_Y * FREQUENCIES_Z),
                     a->spectrum, shared->points, a->roots_x, shared->roots);
     const mode_column column = find_column(a, shared);
-    share_roots(lines);
-    tsr_share_table(shared->waves, a->waves_x, SIZE_X, THREADS_X);
-    tsr_begin_forward(lines, TSR_IN_GLOBAL);
+    const tsr_table waves = tsr_fetch_table(shared->waves, a->waves_x, SIZE_X);
+    tsr_fft_pass(lines, 0, false, TSR_IN_GLOBAL, TSR_IN_SHARED);
+    tsr_share_table(lines.roots, THREADS_X);
+    tsr_share_table(waves, THREADS_X);
+    tsr_continue_forward(lines);
     solve_pass(a, lines, column);
     tsr_finish_inverse(lines, TSR_IN_GLOBAL);
 }
