@@ -160,7 +160,8 @@ static void test_a_bad_command_is_refused_by_name_and_touches_nothing(tsr_test *
 static void test_a_run_writes_its_files_under_the_usual_names(tsr_test *t)
 {
     const tsr_model *model = water(t, TSR_NO_BAROSTAT);
-    run(t, MDRUN "-s md -v -cpi -dlb YES -reprod -ntmpi 1 -tunepme true");
+    run(t, MDRUN "-s md -v -cpi -dlb YES -reprod -ntmpi 1 -tunepme true -gpu_id 12,3");
+    TSR_EXPECT(t, shows(t, "a run uses one, here 12") && shows(t, "-gpu_id changes nothing"));
     static const char *const names[] = {"traj.trr", "traj_comp.xtc", "confout.gro"};
     for (int i = 0; i < 3; i++) TSR_EXPECT(t, tsr_test_load(t, names[i]).size > 0);
     TSR_EXPECT(t, tsr_test_read_edr(t, "ener.edr")->frame_count == 3);

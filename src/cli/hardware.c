@@ -8,6 +8,12 @@ static bool is(const options *o, option_id id, const char *choice)
     return strcmp(o->of[id].text, choice) == 0;
 }
 
+static bool is_cpu(tsr_backend backend)
+{
+    return backend == TSR_BACKEND_CPU || backend == TSR_BACKEND_SIMD ||
+           backend == TSR_BACKEND_PLAIN;
+}
+
 static tsr_status contradiction(const options *o, option_id one, option_id other, tsr_error *err)
 {
     return tsr_fail(err, TSR_ERR_INPUT, "-%s %s contradicts -%s %s", option_name(one),
@@ -23,12 +29,11 @@ static tsr_status choose_backend(const options *o, const tsr_notes *notes, tsr_b
     *backend = TSR_BACKEND_AUTO;
     const bool forced = !is(o, OPT_BACKEND, "auto");
     if (forced) (void)tsr_backend_from_name(o->of[OPT_BACKEND].text, backend);
-    const bool forced_cpu = *backend == TSR_BACKEND_SIMD || *backend == TSR_BACKEND_PLAIN;
     if (is(o, OPT_NB, "cpu")) {
-        if (forced && !forced_cpu) return contradiction(o, OPT_NB, OPT_BACKEND, err);
+        if (forced && !is_cpu(*backend)) return contradiction(o, OPT_NB, OPT_BACKEND, err);
         if (!forced) *backend = TSR_BACKEND_CPU;
     }
-    const bool on_cpu = forced_cpu || *backend == TSR_BACKEND_CPU;
+    const bool on_cpu = is_cpu(*backend);
 
     for (int i = 0; i < TASK_COUNT; i++) {
         if (!is(o, tasks[i], "gpu")) continue;
@@ -83,5 +88,8 @@ tsr_status choose_hardware(const options *o, const tsr_notes *notes, tsr_device_
     if (!is(o, OPT_PIN, "auto")) request->pinning = is(o, OPT_PIN, "on") ? TSR_PIN_ON : TSR_PIN_OFF;
     TSR_TRY(choose_backend(o, notes, &request->backend, err));
     TSR_TRY(choose_threads(o, notes, &request->threads, err));
-    return choose_gpu(o->of[OPT_GPU_ID].text, notes, &request->gpu_id, err);
+    TSR_TRY(choose_gpu(o->of[OPT_GPU_ID].text, notes, &request->gpu_id, err));
+    if (is_cpu(request->backend) && !is(o, OPT_GPU_ID, ""))
+        tsr_note(notes, TSR_NOTE, "NOTE: -gpu_id changes nothing: the run is on the CPU.");
+    return TSR_OK;
 }
