@@ -33,7 +33,10 @@ typedef struct cpu_pairs {
 static const tsr_cpu_kernels *pick_kernels(tsr_backend backend)
 {
 #if defined(__x86_64__)
-    if (backend == TSR_BACKEND_SIMD) return &tsr_avx2_kernels;
+    const bool has_avx512 = __builtin_cpu_supports("avx512vl") &&
+                            __builtin_cpu_supports("avx512dq") &&
+                            __builtin_cpu_supports("avx512bw");
+    if (backend == TSR_BACKEND_SIMD) return has_avx512 ? &tsr_avx512_kernels : &tsr_avx2_kernels;
 #endif
     (void)backend;
     return &tsr_plain_kernels;

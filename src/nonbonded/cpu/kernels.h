@@ -65,7 +65,7 @@ typedef struct tsr_cpu_kernels {
                        const tsr_pair_tally *tally);
 } tsr_cpu_kernels;
 
-extern const tsr_cpu_kernels tsr_plain_kernels, tsr_avx2_kernels;
+extern const tsr_cpu_kernels tsr_plain_kernels, tsr_avx2_kernels, tsr_avx512_kernels;
 tsr_near_finder tsr_find_near_avx2;
 
 #endif

@@ -212,7 +212,9 @@ static void add_forces(const tsr_pair_context *context, const tsr_inner_list *li
                        const tsr_pair_tally *tally)
 {
     atom_kernel *run = pick_instance(context->flavour, tally->outputs);
+    const unsigned mode = tsr_simd_flush_underflows(); /* as in the repulsion of a filler */
     for (int n = 0; n < count; n++) add_list_forces(context, run, &lists[n], tally);
+    tsr_simd_restore_mode(mode);
 }
 
 #endif

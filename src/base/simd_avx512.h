@@ -1,0 +1,97 @@
+/* The SIMD layer for AVX-512, as documented in simd_avx2.h. Include base/simd.h, not this file. */
+#ifndef TSR_BASE_SIMD_AVX512_H
+#define TSR_BASE_SIMD_AVX512_H
+
+#include <immintrin.h>
+
+TSR_SIMD_INLINE tsr_floats tsr_splat(float value)
+{
+    return _mm512_set1_ps(value);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_min(tsr_floats a, tsr_floats b)
+{
+    return _mm512_min_ps(a, b);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_max(tsr_floats a, tsr_floats b)
+{
+    return _mm512_max_ps(a, b);
+}
+
+TSR_SIMD_INLINE unsigned tsr_simd_below(tsr_floats x, tsr_floats limit)
+{
+    return _mm512_cmp_ps_mask(x, limit, _CMP_LT_OQ);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_if_below(tsr_floats x, tsr_floats limit, tsr_floats value)
+{
+    return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(x, limit, _CMP_LT_OQ), value);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_rsqrt_estimate(tsr_floats x)
+{
+    return _mm512_rsqrt14_ps(x);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_round_to_bits(tsr_floats x)
+{
+    return _mm512_castsi512_ps(_mm512_cvtps_epi32(x));
+}
+
+TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
+{
+    return _mm512_reduce_add_ps(v);
+}
+
+TSR_SIMD_INLINE void tsr_simd_transpose(tsr_floats v[4])
+{
+    const __m512 xy01 = _mm512_unpacklo_ps(v[0], v[1]), zw01 = _mm512_unpackhi_ps(v[0], v[1]);
+    const __m512 xy23 = _mm512_unpacklo_ps(v[2], v[3]), zw23 = _mm512_unpackhi_ps(v[2], v[3]);
+    v[0] = _mm512_shuffle_ps(xy01, xy23, 0x44);
+    v[1] = _mm512_shuffle_ps(xy01, xy23, 0xee);
+    v[2] = _mm512_shuffle_ps(zw01, zw23, 0x44);
+    v[3] = _mm512_shuffle_ps(zw01, zw23, 0xee);
+}
+
+TSR_SIMD_INLINE __m128 tsr_simd_load_quad(const void *array, unsigned offset)
+{
+    return _mm_load_ps((const float *)((const char *)array + offset));
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_load_row(const void *array, const unsigned *offset, int row)
+{
+    __m512 v = _mm512_castps128_ps512(tsr_simd_load_quad(array, offset[row]));
+    v = _mm512_insertf32x4(v, tsr_simd_load_quad(array, offset[row + 4]), 1);
+    v = _mm512_insertf32x4(v, tsr_simd_load_quad(array, offset[row + 8]), 2);
+    return _mm512_insertf32x4(v, tsr_simd_load_quad(array, offset[row + 12]), 3);
+}
+
+TSR_SIMD_INLINE void tsr_simd_add_quad(void *array, unsigned offset, __m128 bits)
+{
+    __m128i *quad = (__m128i *)((char *)array + offset);
+    *quad = _mm_add_epi32(*quad, _mm_castps_si128(bits));
+}
+
+TSR_SIMD_INLINE void tsr_simd_add_row(void *array, const unsigned *offset, int row, tsr_floats bits)
+{
+    tsr_simd_add_quad(array, offset[row], _mm512_castps512_ps128(bits));
+    tsr_simd_add_quad(array, offset[row + 4], _mm512_extractf32x4_ps(bits, 1));
+    tsr_simd_add_quad(array, offset[row + 8], _mm512_extractf32x4_ps(bits, 2));
+    tsr_simd_add_quad(array, offset[row + 12], _mm512_extractf32x4_ps(bits, 3));
+}
+
+/* The offsets are below 2^31. */
+TSR_SIMD_INLINE void tsr_simd_load_pairs(const void *array, const unsigned *offset,
+                                         tsr_floats *first, tsr_floats *second)
+{
+    const __m256i *halves = (const __m256i *)offset;
+    const __m512 low = _mm512_castpd_ps(_mm512_i32gather_pd(_mm256_loadu_si256(halves), array, 1));
+    const __m512 high =
+        _mm512_castpd_ps(_mm512_i32gather_pd(_mm256_loadu_si256(halves + 1), array, 1));
+    const tsr_uints even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    *first = _mm512_permutex2var_ps(low, (__m512i)even, high);
+    *second = _mm512_permutex2var_ps(low, (__m512i)(even + 1), high);
+}
+
+#endif
