@@ -195,6 +195,8 @@ TSR_BLOCK_KERNEL(pair_forces, TSR_WARP_SIZE, TSR_RESIDENT_WARPS, tsr_pair_stage)
     const tsr_forces forces = TSR_FORCES(a);
     if (TSR_LANE % 4 == 0)
         tsr_add_force(forces, first_slot + tsr_lj_order_slot(piece.lj_order, TSR_LANE / 4), f);
+    /* Without it, PoCL 3.1 sends every lane the way of lane 0 at the branches above. */
+    if (!TSR_HAS_SHUFFLE) tsr_warp_barrier();
 }
 
 #endif
