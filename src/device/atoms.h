@@ -8,6 +8,7 @@
 #include "device/device.h"
 #include "physics/box.h"
 #include "physics/forces.h"
+#include "physics/group_energies.h"
 #include "physics/sums.h"
 
 typedef struct tsr_atoms {
@@ -24,16 +25,27 @@ typedef struct tsr_atoms {
     int sum_count;
     int sum_stride;
     tsr_i64 *sums; /* [workers][sum_stride] */
+    tsr_energy_groups energy_groups;
 } tsr_atoms;
 
 /* Allocates the arrays, zeroed. sum_count is at least TSR_SUM_FORCE_COUNT. */
 tsr_atoms tsr_atoms_create(tsr_device *device, int count, int slots, int sum_count);
 
-/* Designated initialisers for TSR_FORCE_ARGS and TSR_SUM_ARGS. */
+/* Gives the last tsr_group_energy_count(count) sums to energy groups. of_atom is on the host. Call
+ * it before any module is set up. */
+void tsr_atoms_set_energy_groups(tsr_device *device, tsr_atoms *atoms, const tsr_u8 *of_atom,
+                                 int count);
+
+/* Designated initialisers for TSR_FORCE_ARGS, TSR_SUM_ARGS and TSR_ENERGY_GROUP_ARGS. */
 #define TSR_BIND_FORCES(atoms)                                                    \
     .narrow_forces = (atoms)->forces.narrow, .wide_forces = (atoms)->forces.wide, \
     .alarm = (atoms)->forces.alarm, .force_stride = (atoms)->forces.stride,       \
     .narrow_limit = (atoms)->forces.narrow_limit
 #define TSR_BIND_SUMS(atoms) .sums = (atoms)->sums, .sum_stride = (atoms)->sum_stride
+#define TSR_BIND_ENERGY_GROUPS(atoms)                       \
+    .energy_group_of_atom = (atoms)->energy_groups.of_atom, \
+    .energy_atom_of_slot = (atoms)->atom_of_slot,           \
+    .energy_group_count = (atoms)->energy_groups.count,     \
+    .first_group_sum = (atoms)->energy_groups.first_sum
 
 #endif

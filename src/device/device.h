@@ -9,6 +9,7 @@
 #define TSR_DEVICE_DEVICE_H
 
 #include "base/error.h"
+#include "base/switches.h"
 #include "physics/dialect.h"
 
 typedef struct tsr_device tsr_device;
@@ -38,6 +39,7 @@ typedef struct tsr_device_request {
     int gpu_id;  /* among the devices of the back end */
     int threads; /* for the CPU back ends; 0 takes all that the process may use */
     tsr_pinning pinning;
+    tsr_switches switches;
 } tsr_device_request;
 
 typedef struct tsr_device_info {

@@ -17,6 +17,7 @@ struct tsr_minimiser {
     tsr_descent_args args;
     tsr_kernel *descend, *collect_forces, *rank_forces, *accept;
     tsr_bath_report *baths;
+    double *group_staging;
 
     int64_t trials;
     double step;
@@ -37,6 +38,7 @@ static tsr_status set_up(tsr_minimiser *m, const tsr_model *model,
     const tsr_atoms *atoms = &domain->atoms;
     m->step = model->settings.descent_step;
     m->totals = tsr_totals_create(device, atoms);
+    m->group_staging = tsr_totals_group_staging(&m->totals);
     m->args = (tsr_descent_args){TSR_BIND_FORCES(atoms),
                                  TSR_BIND_SUMS(atoms),
                                  TSR_BIND_GROUPS(&domain->motion.groups),
@@ -103,6 +105,7 @@ static void read_results(const tsr_minimiser *m, tsr_trial *trial)
     const tsr_system *system = &m->system;
     double totals[TSR_DESCENT_SUM_COUNT];
     tsr_largest_force largest;
+    const double *groups = tsr_totals_fetch_groups(&m->totals, m->group_staging);
     tsr_download(system->device, totals, m->totals.values, sizeof totals);
     tsr_download(system->device, &largest, m->args.largest, sizeof largest);
 
@@ -111,6 +114,7 @@ static void read_results(const tsr_minimiser *m, tsr_trial *trial)
     tsr_energies_from_totals(totals, at_rest, m->dispersion,
                              tsr_box_volume(tsr_make_box(box[0], box[1], box[2])),
                              &trial->energies);
+    trial->energies.groups = groups;
     trial->max_force = sqrtf(tsr_bits_float(largest.squared_bits));
     trial->max_force_atom = largest.atom;
     trial->rms_force =

@@ -28,8 +28,8 @@ tsr_status tsr_minimiser_create(const tsr_model *model, const tsr_engine_options
                                 tsr_minimiser **out, tsr_error *err);
 void tsr_minimiser_destroy(tsr_minimiser *minimiser); /* accepts NULL */
 
-/* Makes the next trial. The caller decides when to stop. trial->energies.baths is valid for the
- * life of the minimiser. */
+/* Makes the next trial. The caller decides when to stop. What trial->energies points to is
+ * valid until the next call. */
 tsr_status tsr_minimiser_try(tsr_minimiser *minimiser, tsr_trial *trial, tsr_error *err);
 
 /* Positions, and forces without their parts along constraints, of the last accepted trial. */

@@ -11,7 +11,8 @@ typedef struct tsr_simulation tsr_simulation;
 /* All zero gives the defaults. */
 typedef struct tsr_engine_options {
     tsr_device_request device;
-    int search_interval; /* 0 lets the engine choose */
+    int search_interval;   /* 0 lets the engine choose */
+    bool keep_ewald_split; /* -notunepme */
     tsr_notes notes;
 } tsr_engine_options;
 

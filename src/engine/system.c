@@ -10,6 +10,7 @@ static tsr_status create_forces(tsr_system *system, tsr_error *err)
     const tsr_model *model = system->model;
     const tsr_topology *topology = &model->topology;
     const tsr_atoms *atoms = &system->domain.atoms;
+    const tsr_switches *on = &system->switches;
     const tsr_nonbonded_setup setup = {.potential = model->settings.potential,
                                        .lj_type_count = topology->lj_type_count,
                                        .lj_table = topology->lj_table,
@@ -17,11 +18,17 @@ static tsr_status create_forces(tsr_system *system, tsr_error *err)
                                        .exclusion_start = topology->exclusion_start,
                                        .excluded = topology->excluded,
                                        .outer_radius = system->lists.outer_radius,
-                                       .inner_radius = system->lists.inner_radius};
+                                       .inner_radius = system->lists.inner_radius,
+                                       .tabulated_ewald = on->tabulated_ewald,
+                                       .kernel = on->legacy_kernel    ? TSR_LEGACY_KERNEL
+                                                 : on->default_kernel ? TSR_DEFAULT_KERNEL
+                                                                      : TSR_BEST_KERNEL,
+                                       .lists_are_used_once = system->lists.search_interval == 1};
     TSR_TRY(tsr_nonbonded_create(system->device, &setup, atoms, &system->domain.grid,
                                  &system->notes, &system->nonbonded, err));
     TSR_TRY(tsr_bonded_create(system->device, model, atoms, &system->bonded, err));
-    if (model->settings.potential.coulomb != TSR_COULOMB_EWALD) return TSR_OK;
+    if (setup.potential.coulomb != TSR_COULOMB_EWALD && setup.potential.lj_mesh == TSR_NO_LJ_MESH)
+        return TSR_OK;
     return tsr_mesh_create(system->device, model, atoms, &system->notes, &system->mesh, err);
 }
 
@@ -31,6 +38,7 @@ tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
 {
     system->model = model;
     system->notes = options->notes;
+    system->switches = options->device.switches;
     tsr_groups groups;
     TSR_TRY(tsr_groups_find(model, &system->pool, &groups, err));
     TSR_TRY(tsr_prepare_start(model, &groups, resume, &system->pool, &system->start, err));
@@ -39,8 +47,12 @@ tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
     const bool on_gpu = tsr_device_describe(system->device)->runs_blocks;
     TSR_TRY(tsr_plan_lists(model, on_gpu, options->search_interval, &system->notes, &system->lists,
                            err));
+    const tsr_partition *energy_groups = &model->topology.energy_groups;
+    sum_count += tsr_group_energy_count(energy_groups->count);
     TSR_TRY(tsr_domain_create(system->device, model, &groups, sum_count, &system->pool,
                               &system->domain, err));
+    tsr_atoms_set_energy_groups(system->device, &system->domain.atoms, energy_groups->of_atom,
+                                energy_groups->count);
     /* A minimiser meets clashes, where many large forces can add up on one atom. */
     if (model->settings.method != TSR_LEAP_FROG) system->domain.atoms.forces.narrow_limit = 0;
     TSR_TRY(create_forces(system, err));

@@ -14,17 +14,18 @@ typedef struct tsr_system {
     tsr_pool pool;
     const tsr_model *model;
     tsr_notes notes;
+    tsr_switches switches;
     tsr_device *device;
     tsr_state start; /* as tsr_prepare_start left it */
     tsr_list_plan lists;
     tsr_domain domain;
     tsr_nonbonded *nonbonded;
     tsr_bonded *bonded;
-    tsr_mesh *mesh; /* NULL without Ewald */
+    tsr_mesh *mesh; /* NULL without Ewald or LJ-PME */
 } tsr_system;
 
-/* Sets up an all-zero system, loads the start, and sizes the pair lists for it. Close the system
- * whether or not this succeeds. */
+/* Sets up an all-zero system, loads the start, and sizes the pair lists for it. sum_count leaves
+ * out the energy groups. Close the system whether or not this succeeds. */
 tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
                            const tsr_engine_options *options, const tsr_state *resume,
                            int sum_count, tsr_error *err);

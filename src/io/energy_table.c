@@ -32,6 +32,7 @@ static const struct {
     [TSR_TERM_DISPERSION_CORRECTION] = {"Disper. corr.", NO_LIST},
     [TSR_TERM_COULOMB] = {"Coulomb (SR)", NO_LIST},
     [TSR_TERM_COULOMB_MESH] = {"Coul. recip.", NO_LIST},
+    [TSR_TERM_LJ_MESH] = {"LJ recip.", NO_LIST},
     [TSR_TERM_POSITION_RESTRAINT] = {"Position Rest.", TSR_POSITION_RESTRAINTS},
 };
 
@@ -71,6 +72,7 @@ static bool has_term(const tsr_model *model, int term)
     if (term_rows[term].list != NO_LIST)
         return model->topology.lists[term_rows[term].list].count > 0;
     if (term == TSR_TERM_DISPERSION_CORRECTION) return model->settings.dispersion.energy;
+    if (term == TSR_TERM_LJ_MESH) return model->settings.potential.lj_mesh != TSR_NO_LJ_MESH;
     if (term == TSR_TERM_COULOMB_MESH)
         return model->settings.potential.coulomb == TSR_COULOMB_EWALD;
     return true;
@@ -132,7 +134,8 @@ static void add_tensors(walk *w, const tsr_vec3 box[3])
 
     start_part(w, TSR_PART_SURFACE);
     const double lateral = (e->pressure[0][0] + e->pressure[1][1]) / 2;
-    add(w, "#Surf*SurfTen", "bar nm", box[2].z * (e->pressure[2][2] - lateral));
+    const bool is_dynamics = w->settings->method == TSR_LEAP_FROG; /* else 0, as in GROMACS */
+    add(w, "#Surf*SurfTen", "bar nm", is_dynamics ? box[2].z * (e->pressure[2][2] - lateral) : 0);
     if (w->settings->barostat.kind != TSR_PARRINELLO_RAHMAN) return;
     for (size_t d = 0; d < 3; d++) add_row(w, "Box-Vel-", axes[4 * d], "nm/ps", e->box_velocity[d]);
 }

@@ -10,6 +10,8 @@ typedef enum tsr_method { TSR_LEAP_FROG, TSR_STEEPEST_DESCENT } tsr_method;
 typedef struct tsr_mesh_settings {
     int size[3];
     int order;
+    bool slab;              /* ewald-geometry = 3dc */
+    double epsilon_surface; /* 0 is infinity, which needs no correction */
 } tsr_mesh_settings;
 
 typedef struct tsr_dispersion_settings {
@@ -79,7 +81,7 @@ typedef struct tsr_settings {
     int64_t seed;
 
     tsr_potential potential;
-    tsr_mesh_settings mesh; /* with TSR_COULOMB_EWALD */
+    tsr_mesh_settings mesh; /* with TSR_COULOMB_EWALD or LJ-PME */
     tsr_dispersion_settings dispersion;
     tsr_list_settings list;
     tsr_restraint_scaling restraint_scaling;

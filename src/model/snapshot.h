@@ -3,6 +3,7 @@
 #define TSR_MODEL_SNAPSHOT_H
 
 #include "model/state.h"
+#include "physics/group_energies.h"
 #include "physics/terms.h"
 
 /* What is due at a step. */
@@ -40,6 +41,8 @@ typedef struct tsr_energies {
     double virial[3][3], pressure[3][3];
     double box_velocity[3];       /* of ax, by, cz, in nm/ps, after this step's coupling */
     const tsr_bath_report *baths; /* one for each thermostat group */
+    double dipole[3];             /* e nm; only with a dipole correction */
+    const double *groups;         /* by tsr_group_energy_index; NULL without energy groups */
 } tsr_energies;
 
 /* One step's results. With due = 0 it only tells how far the run has come, in state.step. */

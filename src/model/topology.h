@@ -90,6 +90,7 @@ typedef struct tsr_topology {
 
     tsr_partition thermostat_groups; /* at least one */
     tsr_partition momentum_groups;   /* for centre-of-mass removal */
+    tsr_partition energy_groups;     /* every atom is in one; a count of 0 is as 1 */
     tsr_partition xtc_groups;        /* group 0 is written */
 } tsr_topology;
 

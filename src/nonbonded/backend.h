@@ -14,11 +14,15 @@ typedef struct tsr_pair_context {
     tsr_pair_flavour flavour;
     tsr_pair_constants constants;
     float outer_radius, inner_radius;
+    tsr_pair_kernel kernel;
+    bool lists_are_used_once;
 
     tsr_float4 *shifts;    /* [TSR_SHIFT_COUNT] */
     tsr_cluster *clusters; /* by cluster; empty ones come last */
     tsr_float2 *lj;        /* by slot */
     tsr_float2 *lj_table;  /* see tsr_pair_parameters */
+    tsr_float2 *mesh_lj;   /* by slot; empty without LJ-PME */
+    tsr_float4 *ewald_table;
     tsr_exclusion_table exclusions;
 } tsr_pair_context;
 
@@ -42,6 +46,7 @@ typedef struct tsr_pair_backend {
     void (*search)(void *lists, tsr_stream stream);
     void (*prune)(void *lists, tsr_stream stream);
     void (*forces)(void *lists, tsr_stream stream, tsr_outputs outputs);
+    int64_t (*slots)(void *lists);
     void (*grow)(void *lists); /* NULL if the lists grow by themselves */
 } tsr_pair_backend;
 

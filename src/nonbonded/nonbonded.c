@@ -15,7 +15,7 @@ struct tsr_nonbonded {
     const tsr_pair_backend *backend;
     void *lists;
 
-    tsr_float2 *lj_of_atom;
+    tsr_float2 *lj_of_atom, *mesh_lj_of_atom;
     int *exclusion_start, *excluded;
     int *table_is_full;
     tsr_kernel *tabulate_shifts, *bound_clusters, *clear_exclusions, *insert_exclusions;
@@ -48,8 +48,13 @@ static void note_flavour(const tsr_notes *notes, tsr_pair_flavour flavour)
         [TSR_LJ_LORENTZ_BERTHELOT] = "the Lorentz-Berthelot rule",
         [TSR_LJ_TABLE] = "a table of types",
     };
-    tsr_note(notes, TSR_INFO, "Pair forces: Lennard-Jones from %s; Coulomb polynomial of degree %d",
-             rules[flavour.lj_rule], flavour.force_degree);
+    if (flavour.tabulated)
+        tsr_note(notes, TSR_INFO, "Pair forces: Lennard-Jones from %s; Ewald from a table",
+                 rules[flavour.lj_rule]);
+    else
+        tsr_note(notes, TSR_INFO,
+                 "Pair forces: Lennard-Jones from %s; Coulomb polynomial of degree %d",
+                 rules[flavour.lj_rule], flavour.force_degree);
 }
 
 static tsr_status upload_parameters(tsr_nonbonded *nb, const tsr_nonbonded_setup *setup,
@@ -65,6 +70,12 @@ static tsr_status upload_parameters(tsr_nonbonded *nb, const tsr_nonbonded_setup
         context->flavour = parameters.flavour;
         context->constants = parameters.constants;
         context->lj_table = TSR_DEVICE_CLONE(device, parameters.lj_table, parameters.lj_table_size);
+        context->ewald_table =
+            TSR_DEVICE_CLONE(device, parameters.ewald_table, parameters.ewald_table_size);
+        if (parameters.mesh_lj_of_atom) {
+            nb->mesh_lj_of_atom = TSR_DEVICE_CLONE(device, parameters.mesh_lj_of_atom, count);
+            context->mesh_lj = TSR_DEVICE_NEW(device, tsr_float2, context->atoms->slots);
+        }
         nb->lj_of_atom = TSR_DEVICE_CLONE(device, parameters.lj_of_atom, count);
         nb->exclusion_start = TSR_DEVICE_CLONE(device, setup->exclusion_start, count + 1);
         nb->excluded = TSR_DEVICE_CLONE(device, setup->excluded, setup->exclusion_start[count]);
@@ -112,7 +123,9 @@ tsr_status tsr_nonbonded_create(tsr_device *device, const tsr_nonbonded_setup *s
                                      .atoms = atoms,
                                      .grid = grid,
                                      .outer_radius = (float)setup->outer_radius,
-                                     .inner_radius = (float)setup->inner_radius};
+                                     .inner_radius = (float)setup->inner_radius,
+                                     .kernel = setup->kernel,
+                                     .lists_are_used_once = setup->lists_are_used_once};
     nb->backend = tsr_device_describe(device)->runs_blocks ? &tsr_gpu_pairs : &tsr_cpu_pairs;
     const tsr_status status = set_up(nb, setup, notes, err);
     if (status == TSR_OK)
@@ -149,6 +162,9 @@ static void bound_clusters(const tsr_nonbonded *nb, tsr_stream stream)
                                           .box = atoms->box,
                                           .reach = context->grid->reach,
                                           .lj = context->lj,
+                                          .mesh_lj_of_atom = nb->mesh_lj_of_atom,
+                                          .mesh_lj = context->mesh_lj,
+                                          .has_lj_mesh = context->mesh_lj != NULL,
                                           .clusters = context->clusters,
                                           .alarm = atoms->forces.alarm,
                                           .outer_radius = context->outer_radius};
@@ -189,6 +205,11 @@ void tsr_nonbonded_prune(tsr_nonbonded *nonbonded, tsr_stream stream)
 void tsr_nonbonded_forces(tsr_nonbonded *nonbonded, tsr_stream stream, tsr_outputs outputs)
 {
     nonbonded->backend->forces(nonbonded->lists, stream, outputs);
+}
+
+int64_t tsr_nonbonded_slots(tsr_nonbonded *nonbonded)
+{
+    return nonbonded->backend->slots(nonbonded->lists);
 }
 
 void tsr_nonbonded_grow(tsr_nonbonded *nonbonded)

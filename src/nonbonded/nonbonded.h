@@ -19,6 +19,14 @@
 
 typedef struct tsr_nonbonded tsr_nonbonded;
 
+/* The two pair kernels of a GPU. The default one runs the 8x1 list. The legacy one runs tiles of
+ * 8x4 atoms straight from the outer list, which it prunes as it goes, and needs no inner list. */
+typedef enum tsr_pair_kernel {
+    TSR_BEST_KERNEL,
+    TSR_DEFAULT_KERNEL,
+    TSR_LEGACY_KERNEL
+} tsr_pair_kernel;
+
 /* Host arrays, copied by tsr_nonbonded_create. */
 typedef struct tsr_nonbonded_setup {
     tsr_potential potential;
@@ -28,6 +36,9 @@ typedef struct tsr_nonbonded_setup {
     const int *exclusion_start;        /* by atom, and one more */
     const int *excluded;               /* symmetric; no atom lists itself */
     double outer_radius, inner_radius; /* nm */
+    bool tabulated_ewald;
+    tsr_pair_kernel kernel;
+    bool lists_are_used_once; /* a search precedes every force call */
 } tsr_nonbonded_setup;
 
 /* `atoms` and `grid` are borrowed for the life of the module. Operations only queue work. */
@@ -41,8 +52,12 @@ void tsr_nonbonded_follow_box(tsr_nonbonded *nonbonded, tsr_stream stream);
 /* For atoms that were just sorted onto the grid. A prune must follow. */
 void tsr_nonbonded_search(tsr_nonbonded *nonbonded, tsr_stream stream);
 void tsr_nonbonded_prune(tsr_nonbonded *nonbonded, tsr_stream stream);
-/* Adds forces and, as asked, the virial, TSR_TERM_LJ and TSR_TERM_COULOMB. */
+/* Adds forces and, as asked, the virial, TSR_TERM_LJ and TSR_TERM_COULOMB, and their shares by
+ * the atoms' energy groups. */
 void tsr_nonbonded_forces(tsr_nonbonded *nonbonded, tsr_stream stream, tsr_outputs outputs);
+
+/* How many pairs of atoms the last force call evaluated, whether in range or not. Waits. */
+int64_t tsr_nonbonded_slots(tsr_nonbonded *nonbonded);
 
 /* After TSR_ALARM_LIST_FULL: enlarges what was too small. Repeat the step in which it happened,
  * which may raise the alarm again for the next buffer. Recorded graphs are no longer valid. */

@@ -1,66 +1,12 @@
 #include "nonbonded/parameters.h"
 
-#include "physics/chebyshev.h"
-#include "physics/constants.h"
-
-/* Errors of the polynomials, relative to the bare Coulomb force and energy at the cut-off. The
- * first is a twentieth of the jump in the force there, at the default ewald-rtol. */
-static const double FORCE_TOLERANCE = 5e-6, ENERGY_TOLERANCE = 2e-7;
+#include "nonbonded/smooth_parts.h"
+#include "physics/lj_ewald.h"
 
 /* How closely a table must follow a combination rule: grompp rounds it to single precision. */
 static const double RULE_TOLERANCE = 2e-6;
 
 enum { MAX_TABLE_TYPES = 16384 };
-
-static double ewald_smooth_energy(const void *beta, double r2)
-{
-    const double r = sqrt(r2);
-    return erf(*(const double *)beta * r) / r;
-}
-
-/* The nodes of the fit stay far enough from 0 for the cancellation here. */
-static double ewald_smooth_force(const void *beta, double r2)
-{
-    const double b = *(const double *)beta;
-    return (ewald_smooth_energy(beta, r2) - 2 * b / sqrt(TSR_PI) * exp(-b * b * r2)) / r2;
-}
-
-static tsr_status fit_ewald(const tsr_potential *potential, tsr_pair_parameters *p, tsr_error *err)
-{
-    const double beta = tsr_ewald_beta(potential), rc = potential->coulomb_cutoff;
-    tsr_pair_constants *k = &p->constants;
-    k->centre2 = 0.5f * k->cutoff2;
-    p->flavour.force_degree =
-        tsr_fit_polynomial((tsr_function){ewald_smooth_force, &beta}, 0, rc * rc, k->centre2,
-                           FORCE_TOLERANCE / (rc * rc * rc), TSR_MAX_DEGREE, k->smooth_force);
-    p->flavour.energy_degree =
-        tsr_fit_polynomial((tsr_function){ewald_smooth_energy, &beta}, 0, rc * rc, k->centre2,
-                           ENERGY_TOLERANCE / rc, TSR_MAX_DEGREE, k->smooth_energy);
-    if (p->flavour.force_degree < 0 || p->flavour.energy_degree < 0)
-        return tsr_fail(err, TSR_ERR_UNSUPPORTED,
-                        "ewald-rtol = %g is beyond single precision; use 1e-9 or more",
-                        potential->ewald_rtol);
-    if (potential->coulomb_modifier == TSR_MODIFIER_SHIFT)
-        k->coulomb_shift = (float)(erfc(beta * rc) / rc);
-    return TSR_OK;
-}
-
-/* V = 1/r + k_rf r^2 - c_rf: Tironi et al., J. Chem. Phys. 102, 5451 (1995). A plain cut-off is
- * the case k_rf = 0. */
-static void set_reaction_field(const tsr_potential *potential, tsr_pair_parameters *p)
-{
-    const double rc = potential->coulomb_cutoff;
-    const double inner = potential->epsilon_r, outer = potential->epsilon_rf;
-    double k_rf = 0, c_rf = potential->coulomb_modifier == TSR_MODIFIER_SHIFT ? 1 / rc : 0;
-    if (potential->coulomb == TSR_COULOMB_REACTION_FIELD) {
-        k_rf = (outer == 0 ? 0.5 : (outer - inner) / (2 * outer + inner)) / (rc * rc * rc);
-        c_rf = 1 / rc + k_rf * rc * rc;
-    }
-    p->flavour.energy_degree = 1;
-    p->constants.smooth_force[0] = (float)(2 * k_rf);
-    p->constants.smooth_energy[0] = (float)c_rf;
-    p->constants.smooth_energy[1] = (float)-k_rf;
-}
 
 static tsr_switched_power switch_power(const tsr_potential *potential, int p)
 {
@@ -196,6 +142,23 @@ static tsr_status assign_lj(const tsr_nonbonded_setup *setup, int atom_count, ts
     return TSR_OK;
 }
 
+static tsr_status assign_mesh_lj(const tsr_nonbonded_setup *setup, int atom_count, tsr_pool *pool,
+                                 tsr_pair_parameters *p, tsr_error *err)
+{
+    const size_t types = (size_t)setup->lj_type_count;
+    tsr_float2 *of_type = TSR_NEW(pool, tsr_float2, types);
+    p->mesh_lj_of_atom = TSR_NEW(pool, tsr_float2, atom_count);
+    TSR_TRY(tsr_pool_status(pool, err));
+    for (size_t i = 0; i < types; i++) {
+        const tsr_mesh_lj_type type =
+            tsr_mesh_lj_type_of(setup->potential.lj_mesh, setup->lj_table[i * types + i]);
+        of_type[i] = tsr_make_float2((float)type.radius, (float)(sqrt(6) * type.strength));
+    }
+    for (int atom = 0; atom < atom_count; atom++)
+        p->mesh_lj_of_atom[atom] = of_type[setup->lj_type[atom]];
+    return TSR_OK;
+}
+
 tsr_status tsr_derive_pair_parameters(const tsr_nonbonded_setup *setup, int atom_count,
                                       tsr_pool *pool, tsr_pair_parameters *out, tsr_error *err)
 {
@@ -203,10 +166,9 @@ tsr_status tsr_derive_pair_parameters(const tsr_nonbonded_setup *setup, int atom
     *out = (tsr_pair_parameters){
         .constants = {.cutoff2 = (float)(potential->coulomb_cutoff * potential->coulomb_cutoff),
                       .coulomb_factor = (float)tsr_coulomb_factor(potential)}};
-    if (potential->coulomb == TSR_COULOMB_EWALD)
-        TSR_TRY(fit_ewald(potential, out, err));
-    else
-        set_reaction_field(potential, out);
+    TSR_TRY(tsr_derive_smooth_parts(setup, pool, out, err));
     set_lj_form(potential, out);
+    if (potential->lj_mesh != TSR_NO_LJ_MESH)
+        TSR_TRY(assign_mesh_lj(setup, atom_count, pool, out, err));
     return assign_lj(setup, atom_count, pool, out, err);
 }

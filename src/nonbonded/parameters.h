@@ -14,6 +14,9 @@ typedef struct tsr_pair_parameters {
      * combination rule. */
     tsr_float2 *lj_table;
     int lj_table_size;
+    tsr_float2 *mesh_lj_of_atom; /* for tsr_combine_mesh_c6; NULL without LJ-PME */
+    tsr_float4 *ewald_table;     /* see tsr_table_place; empty unless tabulated */
+    int ewald_table_size;
 } tsr_pair_parameters;
 
 /* The arrays are taken from `pool`. */

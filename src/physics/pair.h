@@ -1,8 +1,9 @@
 /* The interaction of two atoms, for every pair kernel.
  *
  * Each form of electrostatics is 1/r less a smooth part: erf(beta r)/r for Ewald, the reaction
- * field, or a constant. The smooth part is a polynomial in r^2, so one formula serves them all,
- * and it is also what remains for an excluded pair.
+ * field, or a constant. The smooth part is a polynomial in r^2 (or for Ewald, on request, a table),
+ * so one formula serves them all, and it is also what remains for an excluded pair. LJ-PME takes
+ * its smooth part out of r^-6 in the same way.
  *
  * A SIMD kernel defines TSR_REAL as a vector type, with the three operations below, before it
  * includes this file. */
@@ -35,6 +36,10 @@ typedef struct tsr_pair_flavour {
     tsr_lj_rule lj_rule;
     tsr_modifier lj_modifier;
     bool shorter_lj_cutoff;
+    bool uncentred; /* centre2 is 0, so a kernel may save the subtraction */
+    bool tabulated; /* the kernel looks the smooth part up: see tsr_table_place */
+    tsr_lj_mesh lj_mesh;
+    int mesh_degree;
 } tsr_pair_flavour;
 
 /* The force switch of r^-p / p, in t = max(r - lj_switch, 0), and its shift. */
@@ -53,6 +58,12 @@ typedef struct tsr_pair_constants {
     float centre2;
     float smooth_force[TSR_MAX_DEGREE + 1];
     float smooth_energy[TSR_MAX_DEGREE + 1];
+    float table_scale; /* intervals for each nm^2 */
+
+    /* The same for LJ-PME, for a c6 of 1. */
+    float mesh_centre2, mesh_shift;
+    float mesh_force[TSR_MAX_DEGREE + 1];
+    float mesh_energy[TSR_MAX_DEGREE + 1];
 
     float lj_switch, inverse_switch_width;
     tsr_switched_power dispersion, repulsion;
@@ -64,6 +75,8 @@ typedef struct tsr_pair {
     tsr_real keep;  /* 0 for an excluded pair, else 1 */
     tsr_real qq;
     tsr_real lj_a, lj_b;
+    tsr_real mesh_c6;                     /* with lj_mesh */
+    tsr_real smooth_force, smooth_energy; /* if tabulated */
 } tsr_pair;
 
 /* The force on i is f_over_r (x_i - x_j). Energies that are not used cost nothing. */
@@ -84,6 +97,23 @@ TSR_INLINE void tsr_combine_lj(tsr_lj_rule rule, tsr_real a_i, tsr_real b_i, tsr
     else
         pair->lj_a = a_i + a_j;
     pair->lj_b = b_i * b_j;
+}
+
+/* The c6 that the mesh gives a pair. An atom's (a, b) are its tsr_mesh_lj_type's radius, and its
+ * strength times the root of 6. */
+TSR_INLINE tsr_real tsr_combine_mesh_c6(tsr_lj_mesh rule, tsr_real a_i, tsr_real b_i, tsr_real a_j,
+                                        tsr_real b_j)
+{
+    if (rule == TSR_LJ_MESH_GEOMETRIC) return b_i * b_j;
+    const tsr_real s = a_i + a_j, s2 = s * s;
+    return b_i * b_j * (s2 * s2 * s2);
+}
+
+/* The Ewald table is linear in r^2. The whole part of the place is the entry, which holds the
+ * force's value and rise, then the energy's; the fraction multiplies the rises. */
+TSR_INLINE tsr_real tsr_table_place(const tsr_pair_constants *k, tsr_real r2)
+{
+    return tsr_real_if_below(r2, k->cutoff2, r2 * k->table_scale);
 }
 
 TSR_INLINE tsr_real tsr_polynomial(const float *coefficients, int degree, tsr_real x)
@@ -157,18 +187,30 @@ TSR_INLINE tsr_pair_terms tsr_interact(tsr_pair_flavour flavour, const tsr_pair_
                                        tsr_pair p, bool with_lj)
 {
     const tsr_real inv_r2 = p.inv_r * p.inv_r;
-    const tsr_real u = p.r2 - k->centre2;
-    const tsr_real smooth_force = tsr_polynomial(k->smooth_force, flavour.force_degree, u);
-    const tsr_real smooth_energy = tsr_polynomial(k->smooth_energy, flavour.energy_degree, u);
+    if (!flavour.tabulated) {
+        const tsr_real u = flavour.uncentred ? p.r2 : p.r2 - k->centre2;
+        p.smooth_force = tsr_polynomial(k->smooth_force, flavour.force_degree, u);
+        p.smooth_energy = tsr_polynomial(k->smooth_energy, flavour.energy_degree, u);
+    }
 
     tsr_pair_terms terms;
-    terms.f_over_r = p.qq * (inv_r2 * p.inv_r - smooth_force);
-    terms.coulomb = p.qq * (p.inv_r - smooth_energy - p.keep * k->coulomb_shift);
+    terms.f_over_r = p.qq * (inv_r2 * p.inv_r - p.smooth_force);
+    terms.coulomb = p.qq * (p.inv_r - p.smooth_energy - p.keep * k->coulomb_shift);
     terms.lj = tsr_real_splat(0.0f);
     if (with_lj) {
         const tsr_lj_terms lj = tsr_lennard_jones(flavour, k, p, inv_r2);
         terms.f_over_r += lj.f_times_r * inv_r2;
         terms.lj = lj.energy;
+    }
+    if (with_lj && flavour.lj_mesh != TSR_NO_LJ_MESH) {
+        tsr_real u = p.r2 - k->mesh_centre2, c6 = p.mesh_c6;
+        if (flavour.shorter_lj_cutoff) {
+            u = tsr_real_if_below(p.r2, k->lj_cutoff2, u);
+            c6 = tsr_real_if_below(p.r2, k->lj_cutoff2, c6);
+        }
+        terms.f_over_r += c6 * tsr_polynomial(k->mesh_force, flavour.mesh_degree, u);
+        terms.lj +=
+            c6 * (tsr_polynomial(k->mesh_energy, flavour.mesh_degree, u) - p.keep * k->mesh_shift);
     }
     return terms;
 }

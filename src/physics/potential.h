@@ -17,6 +17,13 @@ typedef enum tsr_modifier {
     TSR_MODIFIER_POTENTIAL_SWITCH /* Lennard-Jones only */
 } tsr_modifier;
 
+/* LJ-PME, and the combination rule of its mesh. */
+typedef enum tsr_lj_mesh {
+    TSR_NO_LJ_MESH,
+    TSR_LJ_MESH_GEOMETRIC,
+    TSR_LJ_MESH_LORENTZ_BERTHELOT
+} tsr_lj_mesh;
+
 #if defined(TSR_HOST)
 /* V = c12 / r^12 - c6 / r^6 */
 typedef struct tsr_lj_pair {
@@ -34,7 +41,9 @@ typedef struct tsr_potential {
 
     tsr_modifier lj_modifier;
     double lj_switch;
-    double lj_cutoff; /* at most coulomb_cutoff */
+    double lj_cutoff;    /* at most coulomb_cutoff */
+    tsr_lj_mesh lj_mesh; /* with no modifier, or a shift */
+    double lj_ewald_rtol;
 } tsr_potential;
 
 /* 1 / (4 pi eps_0 eps_r), in kJ nm / (mol e^2). */

@@ -10,10 +10,12 @@
 #include "physics/terms.h"
 #include "physics/vector.h"
 
-/* Sums 0 to TSR_TERM_COUNT - 1 are the energy terms. The integrator's follow the virial. */
+/* Sums 0 to TSR_TERM_COUNT - 1 are the energy terms. The integrator's follow these, and those of
+ * energy groups come last. */
 enum {
-    TSR_SUM_VIRIAL = TSR_TERM_COUNT, /* the six elements of a tsr_tensor */
-    TSR_SUM_FORCE_COUNT = TSR_SUM_VIRIAL + 6
+    TSR_SUM_VIRIAL = TSR_TERM_COUNT,     /* the six elements of a tsr_tensor */
+    TSR_SUM_DIPOLE = TSR_SUM_VIRIAL + 6, /* x, y, z in e nm; only with a dipole correction */
+    TSR_SUM_FORCE_COUNT = TSR_SUM_DIPOLE + 3
 };
 
 #define TSR_SUM_FINE_SCALE 268435456.0f

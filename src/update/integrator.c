@@ -189,6 +189,11 @@ void tsr_integrator_rescale(const tsr_integrator *integrator, int duties)
     run_on_groups(integrator, integrator->rescale, duties);
 }
 
+const tsr_totals *tsr_integrator_totals(const tsr_integrator *integrator)
+{
+    return &integrator->totals;
+}
+
 void tsr_integrator_fetch(const tsr_integrator *integrator, tsr_record *staging)
 {
     const size_t bytes = offsetof(tsr_record, baths) +

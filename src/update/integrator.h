@@ -29,6 +29,8 @@ void tsr_integrator_close(const tsr_integrator *integrator, int duties);
 /* For TSR_DUTIES_RESCALING. */
 void tsr_integrator_rescale(const tsr_integrator *integrator, int duties);
 
+const tsr_totals *tsr_integrator_totals(const tsr_integrator *integrator);
+
 /* Queues a copy of the step's record to staging memory. */
 void tsr_integrator_fetch(const tsr_integrator *integrator, tsr_record *staging);
 /* Fills what snapshot->due asks for, apart from x, v and f. The snapshot then points into the

@@ -19,6 +19,21 @@ void tsr_totals_take(const tsr_totals *totals)
                      &args);
 }
 
+double *tsr_totals_group_staging(const tsr_totals *totals)
+{
+    if (totals->atoms->energy_groups.count <= 1) return NULL;
+    return tsr_device_alloc_staging(totals->device,
+                                    (size_t)totals->atoms->sum_count * sizeof(double));
+}
+
+const double *tsr_totals_fetch_groups(const tsr_totals *totals, double *staging)
+{
+    if (!staging) return NULL;
+    tsr_download_later(totals->device, staging, totals->values,
+                       (size_t)totals->atoms->sum_count * sizeof(double));
+    return staging + totals->atoms->energy_groups.first_sum;
+}
+
 void tsr_energies_from_totals(const double totals[TSR_SUM_FORCE_COUNT],
                               const double kinetic[TSR_TENSOR_SIZE], tsr_dispersion dispersion,
                               double volume, tsr_energies *out)
@@ -30,6 +45,7 @@ void tsr_energies_from_totals(const double totals[TSR_SUM_FORCE_COUNT],
     out->terms[TSR_TERM_DISPERSION_CORRECTION] = tsr_dispersion_energy(dispersion, volume);
     for (int term = 0; term < TSR_TERM_COUNT; term++) out->potential += out->terms[term];
     for (int i = 0; i < 3; i++) {
+        out->dipole[i] = totals[TSR_SUM_DIPOLE + i];
         for (int j = 0; j < 3; j++) {
             const int e = tsr_tensor_index(i, j);
             out->virial[i][j] = totals[TSR_SUM_VIRIAL + e] + (i == j ? tail : 0);

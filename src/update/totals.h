@@ -19,7 +19,12 @@ tsr_totals tsr_totals_create(tsr_device *device, const tsr_atoms *atoms);
 /* Queued in the main stream. Leaves the sums at zero. */
 void tsr_totals_take(const tsr_totals *totals);
 
-/* Fills the terms, potential, kinetic energy, virial and pressure, and zeroes the rest. */
+/* Memory for one copy of the energy groups' totals, or NULL if there are none. */
+double *tsr_totals_group_staging(const tsr_totals *totals);
+/* Queues that copy, and returns what tsr_energies.groups should be once it is done. */
+const double *tsr_totals_fetch_groups(const tsr_totals *totals, double *staging);
+
+/* Fills the terms, dipole, potential, kinetic energy, virial and pressure, and zeroes the rest. */
 void tsr_energies_from_totals(const double totals[TSR_SUM_FORCE_COUNT],
                               const double kinetic[TSR_TENSOR_SIZE], tsr_dispersion dispersion,
                               double volume, tsr_energies *out);

@@ -131,20 +131,25 @@ TSR_INLINE atom_result run_atom(tsr_pair_flavour flavour, bool with_energy,
 typedef atom_result atom_kernel(const tsr_pair_context *restrict context, int slot,
                                 piece *restrict p);
 
-#define DEFINE_FORCES(degree, rule, modifier)                                                \
-    static atom_result forces_##degree##_##rule##_##modifier(                                \
-        const tsr_pair_context *restrict context, int slot, piece *restrict p)               \
-    {                                                                                        \
-        const tsr_pair_flavour flavour = {degree, 0, TSR_LJ_##rule, TSR_MODIFIER_##modifier, \
-                                          true};                                             \
-        return run_atom(flavour, false, context, slot, p);                                   \
+#define DEFINE_FORCES(degree, rule, modifier)                                     \
+    static atom_result forces_##degree##_##rule##_##modifier(                     \
+        const tsr_pair_context *restrict context, int slot, piece *restrict p)    \
+    {                                                                             \
+        const tsr_pair_flavour flavour = {.force_degree = degree,                 \
+                                          .lj_rule = TSR_LJ_##rule,               \
+                                          .lj_modifier = TSR_MODIFIER_##modifier, \
+                                          .shorter_lj_cutoff = true};             \
+        return run_atom(flavour, false, context, slot, p);                        \
     }
 #define DEFINE_ENERGIES(degree)                                                              \
     static atom_result energies_##degree(const tsr_pair_context *restrict context, int slot, \
                                          piece *restrict p)                                  \
     {                                                                                        \
-        const tsr_pair_flavour flavour = {degree, degree, context->flavour.lj_rule,          \
-                                          context->flavour.lj_modifier, true};               \
+        const tsr_pair_flavour flavour = {.force_degree = degree,                            \
+                                          .energy_degree = degree,                           \
+                                          .lj_rule = context->flavour.lj_rule,               \
+                                          .lj_modifier = context->flavour.lj_modifier,       \
+                                          .shorter_lj_cutoff = true};                        \
         return run_atom(flavour, true, context, slot, p);                                    \
     }
 EACH_FORCE_INSTANCE(DEFINE_FORCES)

@@ -30,6 +30,9 @@ TSR_ITEM_KERNEL(tabulate_shifts)
     ARRAY(const tsr_box, box)                 \
     ARRAY(const int, reach)                   \
     ARRAY(tsr_float2, lj)                     \
+    ARRAY(const tsr_float2, mesh_lj_of_atom)  \
+    ARRAY(tsr_float2, mesh_lj)                \
+    VALUE(int, has_lj_mesh)                   \
     ARRAY(tsr_cluster, clusters)              \
     ARRAY(tsr_alarm, alarm)                   \
     VALUE(float, outer_radius)
@@ -60,6 +63,7 @@ TSR_ITEM_KERNEL(bound_clusters)
             lj = a->lj_of_atom[atom];
         }
         a->lj[slot] = lj;
+        if (a->has_lj_mesh) a->mesh_lj[slot] = atom >= 0 ? a->mesh_lj_of_atom[atom] : lj;
         has_lj |= (int)tsr_has_lj(lj) << i;
     }
     a->clusters[item.index].low = tsr_xyzw(low, tsr_bits_float(tsr_make_lj_order(has_lj)));
