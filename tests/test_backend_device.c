@@ -125,7 +125,9 @@ static void test_blocks_share_memory_and_see_their_defines(tsr_test *t)
     for (int offset = -1000; offset <= 1000; offset += 2000) {
         const tsr_define defines[] = {{"OFFSET", offset}, {0}};
         const tsr_reverse_args args = {TSR_DEVICE_CLONE(device, start, COUNT)};
-        const tsr_kernel *reverse = TSR_LOAD_BLOCK_KERNEL(device, probes, defines, reverse);
+        tsr_kernel *reverse = TSR_LOAD_BLOCK_KERNEL(device, probes, defines, reverse);
+        if (offset > 0) /* more than a launch gets without asking, and less than any GPU has */
+            tsr_kernel_configure(device, reverse, 56 << 10, TSR_PREFER_SHARED);
         tsr_launch_blocks(device, TSR_STREAM_PAIRS, reverse, BLOCKS, PROBE_THREADS, &args);
         const int *got = FETCH(t, device, args.values, COUNT);
         for (int i = 0; i < COUNT && runs_blocks; i++)

@@ -16,9 +16,17 @@ enum {
 
     CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 1,
     CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
+    CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+    CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR = 106,
+
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 9,
+    CU_SHAREDMEM_CARVEOUT_DEFAULT = -1,
+    CU_SHAREDMEM_CARVEOUT_MAX_L1 = 0,
+    CU_SHAREDMEM_CARVEOUT_MAX_SHARED = 100,
 
     CU_STREAM_NON_BLOCKING = 1,
     CU_STREAM_CAPTURE_MODE_RELAXED = 2,
@@ -75,6 +83,7 @@ typedef struct tsr_cuda_launch_config {
     X(ModuleLoadData, "", (void **module, const void *image))                                  \
     X(ModuleUnload, "", (void *module))                                                        \
     X(ModuleGetFunction, "", (void **function, void *module, const char *name))                \
+    X(FuncSetAttribute, "", (void *function, int attribute, int value))                        \
     X(LaunchKernelEx, "",                                                                      \
       (const tsr_cuda_launch_config *config, void *function, void **parameters, void **extra)) \
     X(EventCreate, "", (void **event, unsigned flags))                                         \

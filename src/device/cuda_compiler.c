@@ -24,6 +24,7 @@
 
 struct tsr_nvrtc {
     NVRTC_CALLS(CALL_FIELD)
+    int version;
     char target[32]; /* the option that names the architecture */
     char identity[256];
 };
@@ -49,6 +50,7 @@ static bool knows_architecture(const tsr_nvrtc *nvrtc, int architecture)
 
 static void identify(tsr_nvrtc *nvrtc, int major, int minor, int architecture)
 {
+    nvrtc->version = 10 * major + minor;
     (void)snprintf(nvrtc->target, sizeof nvrtc->target, "--gpu-architecture=sm_%d", architecture);
     char *text = nvrtc->identity;
     const size_t size = sizeof nvrtc->identity;
@@ -91,6 +93,11 @@ tsr_status tsr_nvrtc_open(int architecture, int newest, tsr_pool *pool, tsr_nvrt
                     "$CUDA_HOME/lib64 or /usr/local/cuda/lib64: install the CUDA toolkit, or set "
                     "CUDA_HOME to it",
                     TSR_OLDEST_CUDA, newest > TSR_OLDEST_CUDA ? " or .13" : "", architecture);
+}
+
+int tsr_nvrtc_version(const tsr_nvrtc *nvrtc)
+{
+    return nvrtc->version;
 }
 
 const char *tsr_nvrtc_identity(const tsr_nvrtc *nvrtc)

@@ -3,6 +3,8 @@
 
 #include "device/cache.h"
 
+#include <limits.h>
+
 const char *tsr_cuda_describe_result(const tsr_cuda *cu, int result)
 {
     const char *text = NULL;
@@ -146,11 +148,36 @@ static void *cuda_find_kernel(tsr_device *device, void *program, const char *nam
     return result == CUDA_SUCCESS ? function : NULL;
 }
 
+static void cuda_configure(tsr_device *device, const tsr_kernel *kernel,
+                           tsr_cache_preference preference)
+{
+    static const int carve_outs[] = {[TSR_PREFER_NONE] = CU_SHAREDMEM_CARVEOUT_DEFAULT,
+                                     [TSR_PREFER_L1] = CU_SHAREDMEM_CARVEOUT_MAX_L1,
+                                     [TSR_PREFER_SHARED] = CU_SHAREDMEM_CARVEOUT_MAX_SHARED};
+    const tsr_cuda *cu = enter(device);
+    const size_t bytes = kernel->dynamic_shared_bytes;
+    int result =
+        cu->FuncSetAttribute(kernel->handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                             bytes < INT_MAX ? (int)bytes : INT_MAX);
+    if (result == CUDA_SUCCESS)
+        result =
+            cu->FuncSetAttribute(kernel->handle, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                 carve_outs[preference]);
+    if (result != CUDA_SUCCESS)
+        tsr_device_fail(
+            device, TSR_ERR_DEVICE,
+            "CUDA failed to give %s %zu bytes of dynamic shared memory on %s: %s (error %d)",
+            kernel->signature->name, bytes, device->info.name, tsr_cuda_describe_result(cu, result),
+            result);
+}
+
 static void cuda_launch(tsr_device *device, tsr_stream stream, const tsr_launch *launch)
 {
     const tsr_cuda *cu = enter(device);
     const tsr_cuda_launch_config config = {.grid = {launch->blocks, 1, 1},
                                            .block = {launch->threads, 1, 1},
+                                           .dynamic_shared_bytes =
+                                               launch->kernel->dynamic_shared_bytes,
                                            .stream = cu->streams[stream]};
     void *parameters[] = {(void *)launch->args, (void *)&launch->count};
     const int result = cu->LaunchKernelEx(&config, launch->kernel->handle, parameters, NULL);
@@ -229,6 +256,7 @@ const tsr_driver tsr_cuda_driver = {
     .zero = cuda_zero,
     .compile = cuda_compile,
     .find_kernel = cuda_find_kernel,
+    .configure = cuda_configure,
     .launch = cuda_launch,
     .event_create = cuda_event_create,
     .event_record = cuda_event_record,

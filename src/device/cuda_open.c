@@ -47,6 +47,8 @@ static void describe(tsr_device *device)
     info->has_graphs = true;
     info->workers = TSR_GPU_WORKERS;
     info->multiprocessors = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    info->warp_width = attribute(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+    info->resident_blocks = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR);
     info->max_block_threads = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     info->shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
     info->architecture = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
@@ -71,6 +73,7 @@ static void open_compiler(tsr_device *device)
     else
         device->status = tsr_nvrtc_open(device->info.architecture, major, &device->pool,
                                         &cu->compiler, &device->error);
+    if (cu->compiler) device->info.compiler_version = tsr_nvrtc_version(cu->compiler);
 }
 
 static void create_streams(tsr_device *device)

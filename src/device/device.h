@@ -46,10 +46,14 @@ typedef struct tsr_device_info {
     tsr_backend backend; /* CUDA, OPENCL, SIMD or PLAIN */
     bool runs_blocks;    /* cooperative kernels: CUDA and OpenCL */
     bool has_graphs;
+    bool is_cpu; /* the host, or OpenCL on a CPU */
     char name[256];
-    int workers;         /* tsr_item.worker stays below this; on the host, the thread count */
-    int multiprocessors; /* compute units */
-    int architecture;    /* NVIDIA compute capability as 90, else 0 */
+    int workers;          /* tsr_item.worker stays below this; on the host, the thread count */
+    int multiprocessors;  /* compute units */
+    int architecture;     /* NVIDIA compute capability as 90, else 0 */
+    int warp_width;       /* threads that run in step; 0 on the host, or if unknown */
+    int compiler_version; /* 130 for NVRTC 13.0, 12 for OpenCL C 1.2; 0 on the host */
+    int resident_blocks;  /* the most on one multiprocessor; 0 if unknown */
     int max_block_threads;
     size_t shared_bytes; /* that one block may declare */
 } tsr_device_info;
@@ -115,6 +119,18 @@ tsr_kernel *tsr_kernel_create(tsr_device *device, const char *file, const tsr_de
     tsr_kernel_create((device), (file), (defines), &tsr_##name##_item_signature, tsr_##name##_loop)
 #define TSR_LOAD_BLOCK_KERNEL(device, file, defines, name) \
     tsr_kernel_create((device), (file), (defines), &tsr_##name##_signature, NULL)
+
+/* How a multiprocessor divides its fast memory between the L1 cache and shared memory. */
+typedef enum tsr_cache_preference {
+    TSR_PREFER_NONE,
+    TSR_PREFER_L1,
+    TSR_PREFER_SHARED
+} tsr_cache_preference;
+
+/* Each later launch gives a block that much dynamic shared memory, which may exceed
+ * tsr_device_info.shared_bytes. Only CUDA has either setting; the others ignore the call. */
+void tsr_kernel_configure(tsr_device *device, tsr_kernel *kernel, size_t dynamic_shared_bytes,
+                          tsr_cache_preference preference);
 
 /* `args` is the kernel's tsr_NAME_args, copied before the call returns. A count of 0 is fine. */
 void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int count,

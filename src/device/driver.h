@@ -21,6 +21,7 @@ struct tsr_kernel {
     const tsr_kernel_signature *signature;
     tsr_item_loop *host_loop;
     void *handle;
+    size_t dynamic_shared_bytes;
 };
 
 /* Threads in a block of an item kernel. One size, since PoCL compiles a kernel anew for each. */
@@ -53,6 +54,9 @@ typedef struct tsr_driver {
     void *(*compile)(tsr_device *device, const char *file, const char *source);
     /* A name that is absent is left for the front to report. */
     void *(*find_kernel)(tsr_device *device, void *program, const char *name);
+    /* NULL where a kernel has nothing to configure. */
+    void (*configure)(tsr_device *device, const tsr_kernel *kernel,
+                      tsr_cache_preference preference);
     void (*launch)(tsr_device *device, tsr_stream stream, const tsr_launch *launch);
 
     void *(*event_create)(tsr_device *device, bool timed);

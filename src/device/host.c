@@ -163,6 +163,7 @@ bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
                  "This processor lacks AVX2 and FMA, so the slower plain back end runs.");
     device->driver = &host_driver;
     device->info = (tsr_device_info){.backend = simd ? TSR_BACKEND_SIMD : TSR_BACKEND_PLAIN,
+                                     .is_cpu = true,
                                      .workers = threads,
                                      .multiprocessors = threads};
     name_processor(&device->info);

@@ -56,10 +56,18 @@ tsr_kernel *tsr_kernel_create(tsr_device *device, const char *file, const tsr_de
     if (device->status != TSR_OK) return NULL;
     tsr_kernel *kernel = tsr_device_new_record(device, sizeof *kernel);
     if (!kernel) return NULL;
-    *kernel = (tsr_kernel){signature, host_loop, NULL};
+    *kernel = (tsr_kernel){.signature = signature, .host_loop = host_loop};
     if (device->driver->compile)
         kernel->handle = compile_kernel(device, file, defines, signature->name);
     return device->status == TSR_OK ? kernel : NULL;
+}
+
+void tsr_kernel_configure(tsr_device *device, tsr_kernel *kernel, size_t dynamic_shared_bytes,
+                          tsr_cache_preference preference)
+{
+    if (device->status != TSR_OK || !device->driver->configure) return;
+    kernel->dynamic_shared_bytes = dynamic_shared_bytes;
+    device->driver->configure(device, kernel, preference);
 }
 
 void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int count,

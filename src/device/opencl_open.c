@@ -3,6 +3,7 @@
 #include "device/opencl.h"
 
 #include <CL/cl_ext.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,6 +77,31 @@ static int nvidia_architecture(tsr_device *device)
     return (int)(10 * major + minor);
 }
 
+/* OpenCL 1.2 has no query for it, so a device may answer none of these. */
+static int warp_width(const tsr_opencl *cl)
+{
+    enum { PREFERRED_WORK_GROUP_SIZE_MULTIPLE = 0x1067 }; /* of OpenCL 3.0 */
+    const cl_device_info vendors[] = {CL_DEVICE_WARP_SIZE_NV, CL_DEVICE_WAVEFRONT_WIDTH_AMD};
+    for (size_t i = 0; i < sizeof vendors / sizeof *vendors; i++) {
+        cl_uint width = 0;
+        if (cl->GetDeviceInfo(cl->id, vendors[i], sizeof width, &width, NULL) == CL_SUCCESS &&
+            width)
+            return (int)width;
+    }
+    size_t multiple = 0;
+    cl->GetDeviceInfo(cl->id, PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof multiple, &multiple, NULL);
+    return (int)multiple;
+}
+
+/* The specification fixes the form: "OpenCL C 1.2", then the vendor's words. */
+static int language_version(tsr_device *device)
+{
+    char text[1024] = "", major = '0', minor = '0';
+    ask(device, CL_DEVICE_OPENCL_C_VERSION, text, sizeof text);
+    (void)sscanf(text, "OpenCL C %c.%c", &major, &minor);
+    return 10 * (major - '0') + (minor - '0');
+}
+
 /* Fills in device->info, and refuses a device that lacks what the kernels use. */
 static void describe(tsr_device *device)
 {
@@ -84,6 +110,8 @@ static void describe(tsr_device *device)
     cl_uint units = 0;
     size_t group_size = 0;
     cl_ulong local_bytes = 0;
+    cl_device_type type = 0;
+    ask(device, CL_DEVICE_TYPE, &type, sizeof type);
     ask(device, CL_DEVICE_NAME, info->name, sizeof info->name);
     ask(device, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
     ask(device, CL_DEVICE_MAX_COMPUTE_UNITS, &units, sizeof units);
@@ -93,6 +121,9 @@ static void describe(tsr_device *device)
     info->runs_blocks = true;
     info->workers = TSR_GPU_WORKERS;
     info->multiprocessors = (int)units;
+    info->is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
+    info->warp_width = warp_width(device->state);
+    info->compiler_version = language_version(device);
     info->max_block_threads = (int)group_size;
     info->shared_bytes = local_bytes;
     if (strstr(extensions, "cl_nv_device_attribute_query"))
