@@ -41,10 +41,13 @@ static setup new_setup(tsr_test *t)
     return s;
 }
 
-/* The potential energy is the step's number. x is overwritten, as an engine's buffer would be. */
+/* The potential energy is the step's number. x and the energies of groups are overwritten, as an
+ * engine's buffers would be. */
 static tsr_snapshot snapshot_at(const setup *s, int64_t step, int64_t last, tsr_vec3 *x)
 {
     static const tsr_bath_report bath = {300, 1};
+    static double by_group[3 * TSR_GROUP_TERM_COUNT];
+    for (int i = 0; i < 3 * TSR_GROUP_TERM_COUNT; i++) by_group[i] = (double)(100 * step + i);
     tsr_snapshot shot = {.state = s->model->start};
     shot.state.step = step;
     shot.state.x = x;
@@ -54,7 +57,9 @@ static tsr_snapshot snapshot_at(const setup *s, int64_t step, int64_t last, tsr_
                                    .kinetic = 100,
                                    .pressure = {{1}, {0, 2}, {0, 0, 6}},
                                    .constraint_rmsd = 0.5,
-                                   .baths = &bath};
+                                   .baths = &bath,
+                                   .dipole = {1, 2, 3},
+                                   .groups = by_group};
     if (step % 2 == 0) shot.due |= TSR_DUE_SAMPLE;
     if (step % 5 == 0) shot.due |= TSR_DUE_XTC;
     if (step % 10 == 0) shot.due |= TSR_DUE_ENERGY | TSR_DUE_X;
@@ -151,6 +156,34 @@ static void test_terms_are_those_of_gromacs_in_its_order(tsr_test *t)
         TSR_EXPECT_OK(t, tsr_recorder_open(recorder, &(tsr_notes){0}, &t->err));
     TSR_EXPECT_OK(t, tsr_recorder_close(recorder, &t->err));
     expect_terms(t, "LJ (SR),Coulomb (SR),Potential,Pressure[bar]," TENSORS "T-System[K],");
+}
+
+static void test_dipole_and_pairs_of_groups_are_reported(tsr_test *t)
+{
+    static const char *names[] = {"A%s", "rest"};
+    setup s = new_setup(t);
+    s.model->topology.energy_groups = (tsr_partition){2, names, NULL};
+    TSR_EXPECT_OK(t, record_until(&s, 20));
+    const tsr_test_energies *e = tsr_test_read_edr(t, "md.edr");
+    TSR_EXPECT(t, e->frames[1].value[tsr_test_term(t, e, "Coul-14:A%s-rest")] == 1006);
+    TSR_EXPECT(t, tsr_test_file_says(t, "md.log", "Epot (kJ/mol)        Coul-SR          LJ-SR  "));
+    TSR_EXPECT(t, tsr_test_file_says(t, "md.log", " rest-rest    1.00800e+03    1.00900e+03  "));
+
+    s.model = tsr_test_water(t, TSR_CUBE, 2); /* it has no 1-4 pairs */
+    s.model->topology.energy_groups = (tsr_partition){2, names, NULL};
+    s.model->settings.output = new_setup(t).model->settings.output;
+    s.model->settings.potential.lj_mesh = TSR_LJ_MESH_GEOMETRIC;
+    s.model->settings.mesh.slab = true;
+    TSR_EXPECT_OK(t, record_until(&s, 0));
+    expect_terms(t, "LJ (SR),Coulomb (SR),Coul. recip.,LJ recip.,Potential,Kinetic En.,"
+                    "Total Energy,Temperature[K],Pressure[bar]," TENSORS
+                    "Mu-X[D],Mu-Y[D],Mu-Z[D],Coul-SR:A%s-A%s,LJ-SR:A%s-A%s,Coul-SR:A%s-rest,"
+                    "LJ-SR:A%s-rest,Coul-SR:rest-rest,LJ-SR:rest-rest,T-System[K],");
+    e = tsr_test_read_edr(t, "md.edr");
+    const double debye = 3.335641e-30 / 1.602177e-28; /* C m, over C m for each e nm */
+    TSR_EXPECT_NEAR(t, e->frames[0].value[tsr_test_term(t, e, "Mu-Z")], 3 / debye, 1e-4);
+    TSR_EXPECT(t, e->frames[0].value[tsr_test_term(t, e, "LJ-SR:rest-rest")] == 9);
+    TSR_EXPECT(t, tsr_test_file_says(t, "md.log", "Total Dipole (D)\n    4.80320e+01"));
 }
 
 static void test_derived_terms_follow_their_definitions(tsr_test *t)
@@ -347,6 +380,7 @@ static void test_a_full_queue_holds_the_caller_back(tsr_test *t)
 }
 
 TSR_TESTS(TSR_TEST(test_terms_are_those_of_gromacs_in_its_order),
+          TSR_TEST(test_dipole_and_pairs_of_groups_are_reported),
           TSR_TEST(test_derived_terms_follow_their_definitions),
           TSR_TEST(test_a_frame_sums_the_samples_since_the_one_before),
           TSR_TEST(test_only_the_chosen_group_is_compressed),

@@ -58,6 +58,8 @@ static void expect_same_topology(tsr_test *t, const tsr_topology *got, const tsr
     expect_same_interactions(t, got, want);
     expect_same_groups(t, &got->thermostat_groups, &want->thermostat_groups, count);
     expect_same_groups(t, &got->momentum_groups, &want->momentum_groups, count);
+    if (want->energy_groups.count > 0)
+        expect_same_groups(t, &got->energy_groups, &want->energy_groups, count);
     expect_same_groups(t, &got->xtc_groups, &want->xtc_groups, count);
 }
 
@@ -69,6 +71,8 @@ static void expect_same_settings(tsr_test *t, const tsr_settings *got, const tsr
     SAME(potential.coulomb), SAME(potential.coulomb_modifier), SAME(potential.coulomb_cutoff);
     SAME(potential.epsilon_r), SAME(potential.epsilon_rf), SAME(potential.ewald_rtol);
     SAME(potential.lj_modifier), SAME(potential.lj_switch), SAME(potential.lj_cutoff);
+    SAME(potential.lj_mesh), SAME(potential.lj_ewald_rtol), SAME(mesh.slab),
+        SAME(mesh.epsilon_surface);
     SAME(dispersion.energy), SAME(dispersion.pressure), SAME(dispersion.repulsion);
     SAME(list.interval), SAME(list.radius), SAME(list.drift_tolerance);
     SAME(list.pressure_tolerance), SAME(momentum_interval), SAME(mesh.order);
@@ -106,17 +110,21 @@ static tsr_model *make_varied_model(tsr_test *t, int variant)
     memset(halves + 5, 1, (size_t)top->atom_count - 5);
     top->thermostat_groups = (tsr_partition){2, names, halves};
     top->momentum_groups = (tsr_partition){1, names + 1, halves};
+    top->energy_groups = (tsr_partition){2, names, TSR_NEW(&t->pool, tsr_u8, top->atom_count)};
+    top->energy_groups.of_atom[7] = 1;
     tsr_test_scale_restraints(t, model, variant % 3);
     if (s->restraint_scaling != TSR_RESTRAINTS_FOLLOW_CENTRE) top->restraint_centres = NULL;
     if (top->restraint_centres && variant >= 135) /* the first group has a centre of its own */
         top->restraint_centres[0].x = top->restraint_centres[1].x = 0.1f;
 
     s->first_step = 5000000001, s->step_count = -1, s->simulation_part = 3, s->start_time = 2.5;
-    s->seed = -1234567890123, s->momentum_interval = 17,
-    s->mesh = (tsr_mesh_settings){{20, 24, 25}, 5};
+    s->seed = -1234567890123, s->momentum_interval = 17;
+    s->mesh = (tsr_mesh_settings){{20, 24, 25}, 5, variant % 12 == 2, variant % 12 == 5 ? 80 : 0};
     s->continuation = variant % 2, s->periodic_molecules = variant / 2 % 2, s->lincs = variant % 3;
     s->potential =
-        (tsr_potential){variant % 3, variant % 2, 0.8, 2, 60, 1e-6, variant % 4, 0.6, 0.7};
+        (tsr_potential){variant % 3, variant % 2, 0.8, 2,   60,
+                        1e-6,        variant % 4, 0.6, 0.7, variant % 4 < 2 ? variant / 4 % 3 : 0,
+                        2e-3};
     s->dispersion = (tsr_dispersion_settings){true, variant % 2, variant / 2 % 2};
     s->list = (tsr_list_settings){13, 0.85, 0.004, variant >= 133 ? 0.5 : -1};
     s->output = (tsr_output_settings){2, 4, 6, 8, 12, 14, 16, 500};

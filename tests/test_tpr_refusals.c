@@ -67,10 +67,9 @@ static void test_unsupported_settings_are_named(tsr_test *t)
         {{"coulombtype", 4}, "coulombtype = Ewald"},
         {{"coulombtype", 17}, "coulombtype = FMM"},
         {{"coulomb-modifier", 5}, "coulomb-modifier = Force-switch"},
-        {{"vdwtype", 5}, "vdwtype = PME"},
+        {{"vdwtype", 3}, "vdwtype = User"},
         {{"vdw-modifier", 4}, "vdw-modifier = Exact-cutoff"},
-        {{"ewald-geometry", 1}, "ewald-geometry = 3dc"},
-        {{"epsilon-surface", 80}, "epsilon-surface"},
+        {{"ewald-geometry", 2}, "ewald-geometry = (unknown value 2)"},
         {{"tcoupl", 2}, "tcoupl = Nose-Hoover"},
         {{"pcoupl", 4}, "pcoupl = MTTK"},
         {{"pcoupltype", 3}, "pcoupltype = surface-tension"},
@@ -88,7 +87,6 @@ static void test_unsupported_settings_are_named(tsr_test *t)
         {{"rotation", 1}, "rotation = yes"},
         {{"freezedim", 1}, "freezegrps"},
         {{"accelerate", 0.1}, "accelerate"},
-        {{"ngener", 2}, "energygrps"},
         {{"energygrp-flags", 1}, "energygrp-excl"},
         {{"annealing", 1}, "annealing"},
         {{"nwall", 2}, "nwall = 2"},
@@ -179,6 +177,8 @@ static void test_impossible_values_are_named(tsr_test *t)
         {{"rvdw", 0.9}, "may not exceed rcoulomb"},
         {{"rvdw-switch", 0.8}, "rvdw-switch"},
         {{"ewald-rtol", 0}, "ewald-rtol"},
+        {{"epsilon-surface", -1}, "epsilon-surface is -1"},
+        {{"ngener", 2}, "number of energygrps"},
         {{"fourier-n", 3}, "fourier-nx is 3"},
         {{"fourier-n", 5000}, "product of fourier-nx"},
         {{"compressed-x-precision", 0}, "compressed-x-precision"},
@@ -197,6 +197,42 @@ static void test_impossible_values_are_named(tsr_test *t)
     expect_style_refused(t, model, plain, TSR_ERR_INPUT, "more than half the box");
     model->start.box[1].x = 1.1f;
     expect_style_refused(t, model, plain, TSR_ERR_INPUT, "too skewed");
+}
+
+static void test_senseless_combinations_are_named(tsr_test *t)
+{
+    tsr_model *model = make_model(t);
+    tsr_settings *s = &model->settings;
+    const tsr_tpr_style plain = {0}, reaction_field = {.edit = {"coulombtype", 1}};
+    s->potential.lj_mesh = TSR_LJ_MESH_GEOMETRIC;
+    expect_style_refused(t, model, (tsr_tpr_style){.edit = {"ewald-rtol-lj", 1}}, TSR_ERR_INPUT,
+                         "ewald-rtol-lj is 1");
+    s->potential.lj_ewald_rtol = 1e-3;
+    expect_style_refused(t, model, plain, TSR_ERR_INPUT, "vdwtype = PME cannot be switched");
+    s->potential.lj_modifier = TSR_MODIFIER_SHIFT;
+    s->mesh.slab = true;
+    expect_style_refused(t, model, reaction_field, TSR_ERR_INPUT, "3dc needs coulombtype = PME");
+    s->mesh.epsilon_surface = 80;
+    expect_style_refused(t, model, plain, TSR_ERR_INPUT, "3dc) has no epsilon-surface");
+    s->mesh.slab = false;
+    expect_style_refused(t, model, reaction_field, TSR_ERR_INPUT,
+                         "epsilon-surface needs coulombtype");
+    s->periodic_molecules = true;
+    expect_style_refused(t, model, plain, TSR_ERR_INPUT, "periodic-molecules have no dipole");
+}
+
+static void test_energy_groups_have_limits(tsr_test *t)
+{
+    const char *names[65];
+    for (int g = 0; g < 65; g++) names[g] = "Group";
+    tsr_model *model = make_model(t);
+    tsr_partition *groups = &model->topology.energy_groups;
+    *groups = (tsr_partition){65, names, TSR_NEW(&t->pool, tsr_u8, model->topology.atom_count)};
+    expect_style_refused(t, model, (tsr_tpr_style){0}, TSR_ERR_INPUT,
+                         "is 65, but must be from 0 to 64");
+    groups->count = groups->of_atom[2] = 64;
+    expect_style_refused(t, model, (tsr_tpr_style){0}, TSR_ERR_INPUT,
+                         "atom 3 is in an unknown group of energygrps");
 }
 
 static void test_copies_cannot_exhaust_memory(tsr_test *t)
@@ -286,6 +322,7 @@ static void test_flipped_bits_do_no_harm(tsr_test *t)
 
 TSR_TESTS(TSR_TEST(test_unsupported_settings_are_named),
           TSR_TEST(test_unsupported_interactions_are_named),
-          TSR_TEST(test_impossible_values_are_named), TSR_TEST(test_copies_cannot_exhaust_memory),
-          TSR_TEST(test_other_files_are_recognised),
+          TSR_TEST(test_impossible_values_are_named),
+          TSR_TEST(test_senseless_combinations_are_named), TSR_TEST(test_energy_groups_have_limits),
+          TSR_TEST(test_copies_cannot_exhaust_memory), TSR_TEST(test_other_files_are_recognised),
           TSR_TEST(test_a_cut_or_extended_file_is_refused), TSR_TEST(test_flipped_bits_do_no_harm))

@@ -86,6 +86,7 @@ void tsr_bonded_forces(tsr_bonded *bonded, tsr_stream stream, tsr_outputs output
         .box = bonded->atoms->box,
         TSR_BIND_FORCES(bonded->atoms),
         TSR_BIND_SUMS(bonded->atoms),
+        TSR_BIND_ENERGY_GROUPS(bonded->atoms),
         .pair_coulomb_factor = bonded->pair_coulomb_factor,
         .item_count = bonded->items.count,
         .cmap_size = bonded->cmap_size,

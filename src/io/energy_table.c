@@ -2,10 +2,10 @@
 
 #include "physics/constants.h"
 
+#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-enum { MAX_FIXED_ROWS = TSR_TERM_COUNT + 40, ROWS_PER_BATH = 2 };
+enum { MAX_FIXED_ROWS = TSR_TERM_COUNT + 43, ROWS_PER_BATH = 2 };
 enum { NO_LIST = TSR_INTERACTION_COUNT };
 
 static const char energy_unit[] = "kJ/mol";
@@ -45,13 +45,18 @@ typedef struct walk {
     int row;
 } walk;
 
-static void add_row(walk *w, const char *prefix, const char *name, const char *unit, double value)
+TSR_PRINTF(4) static void add_row(walk *w, const char *unit, double value, const char *format, ...)
 {
     if (w->naming) {
-        const size_t size = strlen(prefix) + strlen(name) + 1;
-        char *full_name = TSR_NEW(w->naming, char, size);
-        if (full_name) (void)snprintf(full_name, size, "%s%s", prefix, name);
-        w->table->names[w->row] = full_name;
+        va_list parts;
+        va_start(parts, format);
+        const size_t size = (size_t)vsnprintf(NULL, 0, format, parts) + 1;
+        va_end(parts);
+        char *name = TSR_NEW(w->naming, char, size);
+        va_start(parts, format);
+        if (name) (void)vsnprintf(name, size, format, parts);
+        va_end(parts);
+        w->table->names[w->row] = name;
         w->table->units[w->row] = unit;
     }
     w->table->values[w->row++] = (float)value;
@@ -59,7 +64,7 @@ static void add_row(walk *w, const char *prefix, const char *name, const char *u
 
 static void add(walk *w, const char *name, const char *unit, double value)
 {
-    add_row(w, "", name, unit, value);
+    add_row(w, unit, value, "%s", name);
 }
 
 static void start_part(walk *w, tsr_energy_part part)
@@ -128,16 +133,52 @@ static void add_tensors(walk *w, const tsr_vec3 box[3])
     static const char *const axes[9] = {"XX", "XY", "XZ", "YX", "YY", "YZ", "ZX", "ZY", "ZZ"};
     const tsr_energies *e = w->energies;
     start_part(w, TSR_PART_VIRIAL);
-    for (int k = 0; k < 9; k++) add_row(w, "Vir-", axes[k], energy_unit, e->virial[k / 3][k % 3]);
+    for (int k = 0; k < 9; k++) add_row(w, energy_unit, e->virial[k / 3][k % 3], "Vir-%s", axes[k]);
     start_part(w, TSR_PART_PRESSURE);
-    for (int k = 0; k < 9; k++) add_row(w, "Pres-", axes[k], "bar", e->pressure[k / 3][k % 3]);
+    for (int k = 0; k < 9; k++) add_row(w, "bar", e->pressure[k / 3][k % 3], "Pres-%s", axes[k]);
 
     start_part(w, TSR_PART_SURFACE);
     const double lateral = (e->pressure[0][0] + e->pressure[1][1]) / 2;
     const bool is_dynamics = w->settings->method == TSR_LEAP_FROG; /* else 0, as in GROMACS */
     add(w, "#Surf*SurfTen", "bar nm", is_dynamics ? box[2].z * (e->pressure[2][2] - lateral) : 0);
     if (w->settings->barostat.kind != TSR_PARRINELLO_RAHMAN) return;
-    for (size_t d = 0; d < 3; d++) add_row(w, "Box-Vel-", axes[4 * d], "nm/ps", e->box_velocity[d]);
+    for (size_t d = 0; d < 3; d++)
+        add_row(w, "nm/ps", e->box_velocity[d], "Box-Vel-%s", axes[4 * d]);
+}
+
+static void add_dipole(walk *w)
+{
+    start_part(w, TSR_PART_DIPOLE);
+    if (!w->settings->mesh.slab && w->settings->mesh.epsilon_surface == 0) return;
+    for (int d = 0; d < 3; d++)
+        add_row(w, "D", TSR_DEBYE_PER_E_NM * w->energies->dipole[d], "Mu-%c", "XYZ"[d]);
+}
+
+int tsr_energy_table_group_terms(const tsr_energy_table *table)
+{
+    const tsr_topology *topology = &table->model->topology;
+    if (topology->energy_groups.count <= 1) return 0;
+    return topology->lists[TSR_PAIRS].count > 0 ? TSR_GROUP_TERM_COUNT : TSR_GROUP_COULOMB_14;
+}
+
+const char *tsr_group_term_name(tsr_group_term term)
+{
+    static const char *const names[TSR_GROUP_TERM_COUNT] = {"Coul-SR", "LJ-SR", "Coul-14", "LJ-14"};
+    return names[term];
+}
+
+static void add_group_pairs(walk *w)
+{
+    const tsr_partition *groups = &w->table->model->topology.energy_groups;
+    const double *values = w->energies->groups;
+    const int terms = tsr_energy_table_group_terms(w->table);
+    start_part(w, TSR_PART_GROUP_PAIRS);
+    for (int i = 0; i < groups->count; i++)
+        for (int j = i; j < groups->count; j++)
+            for (int term = 0; term < terms; term++)
+                add_row(w, energy_unit,
+                        values ? values[tsr_group_energy_index(groups->count, i, j, term)] : 0,
+                        "%s:%s-%s", tsr_group_term_name(term), groups->names[i], groups->names[j]);
 }
 
 static void add_baths(walk *w)
@@ -146,11 +187,11 @@ static void add_baths(walk *w)
     const tsr_bath_report *baths = w->energies->baths;
     start_part(w, TSR_PART_TEMPERATURES);
     for (int g = 0; g < groups->count; g++)
-        add_row(w, "T-", groups->names[g], "K", baths ? baths[g].temperature : 0);
+        add_row(w, "K", baths ? baths[g].temperature : 0, "T-%s", groups->names[g]);
     start_part(w, TSR_PART_BATH_SCALES);
     if (w->settings->thermostat.kind != TSR_V_RESCALE) return;
     for (int g = 0; g < groups->count; g++)
-        add_row(w, "Lamb-", groups->names[g], "", baths ? baths[g].scale : 1);
+        add_row(w, "", baths ? baths[g].scale : 1, "Lamb-%s", groups->names[g]);
 }
 
 static void walk_rows(tsr_energy_table *table, const tsr_energies *energies, const tsr_vec3 box[3],
@@ -160,6 +201,8 @@ static void walk_rows(tsr_energy_table *table, const tsr_energies *energies, con
     add_energies(&w);
     add_box(&w, box);
     add_tensors(&w, box);
+    add_dipole(&w);
+    add_group_pairs(&w);
     add_baths(&w);
     start_part(&w, TSR_PART_COUNT);
     table->count = w.row;
@@ -169,7 +212,8 @@ tsr_status tsr_energy_table_init(tsr_energy_table *table, const tsr_model *model
                                  tsr_error *err)
 {
     const tsr_topology *topology = &model->topology;
-    const int capacity = MAX_FIXED_ROWS + ROWS_PER_BATH * topology->thermostat_groups.count;
+    const int capacity = MAX_FIXED_ROWS + ROWS_PER_BATH * topology->thermostat_groups.count +
+                         tsr_group_energy_count(topology->energy_groups.count);
     *table = (tsr_energy_table){.model = model};
     table->names = TSR_NEW(pool, const char *, capacity);
     table->units = TSR_NEW(pool, const char *, capacity);

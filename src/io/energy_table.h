@@ -14,6 +14,8 @@ typedef enum tsr_energy_part {
     TSR_PART_VIRIAL,
     TSR_PART_PRESSURE,
     TSR_PART_SURFACE, /* surface tension and box velocities */
+    TSR_PART_DIPOLE,
+    TSR_PART_GROUP_PAIRS,
     TSR_PART_TEMPERATURES,
     TSR_PART_BATH_SCALES,
     TSR_PART_COUNT
@@ -33,6 +35,10 @@ tsr_status tsr_energy_table_init(tsr_energy_table *table, const tsr_model *model
                                  tsr_error *err);
 void tsr_energy_table_fill(tsr_energy_table *table, const tsr_energies *energies,
                            const tsr_vec3 box[3]);
+
+/* Each pair of energy groups has a row for this many of the first tsr_group_terms. */
+int tsr_energy_table_group_terms(const tsr_energy_table *table);
+const char *tsr_group_term_name(tsr_group_term term);
 
 /* Sums over the samples of each quantity: since the last frame, and in the whole simulation. */
 typedef struct tsr_energy_sums {

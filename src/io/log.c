@@ -75,16 +75,30 @@ static void put_force_settings(tsr_file *log, const tsr_settings *s)
     put_real(log, "rcoulomb", p->coulomb_cutoff);
     put_real(log, "epsilon-r", p->epsilon_r);
     if (p->coulomb == TSR_COULOMB_REACTION_FIELD) put_real(log, "epsilon-rf", p->epsilon_rf);
+    put_word(log, "vdwtype", p->lj_mesh == TSR_NO_LJ_MESH ? "Cut-off" : "PME");
     put_word(log, "vdw-modifier", modifiers[p->lj_modifier]);
     put_real(log, "rvdw-switch", p->lj_switch);
     put_real(log, "rvdw", p->lj_cutoff);
     put_word(log, "DispCorr", tail->energy ? corrections[tail->repulsion][tail->pressure] : "No");
-    if (p->coulomb != TSR_COULOMB_EWALD) return;
+}
+
+static void put_mesh_settings(tsr_file *log, const tsr_settings *s)
+{
+    const tsr_potential *p = &s->potential;
+    if (p->coulomb != TSR_COULOMB_EWALD && p->lj_mesh == TSR_NO_LJ_MESH) return;
     put_integer(log, "fourier-nx", s->mesh.size[0]);
     put_integer(log, "fourier-ny", s->mesh.size[1]);
     put_integer(log, "fourier-nz", s->mesh.size[2]);
     put_integer(log, "pme-order", s->mesh.order);
-    put_real(log, "ewald-rtol", p->ewald_rtol);
+    if (p->coulomb == TSR_COULOMB_EWALD) {
+        put_real(log, "ewald-rtol", p->ewald_rtol);
+        put_word(log, "ewald-geometry", s->mesh.slab ? "3dc" : "3d");
+        put_real(log, "epsilon-surface", s->mesh.epsilon_surface);
+    }
+    if (p->lj_mesh == TSR_NO_LJ_MESH) return;
+    put_real(log, "ewald-rtol-lj", p->lj_ewald_rtol);
+    put_word(log, "lj-pme-comb-rule",
+             p->lj_mesh == TSR_LJ_MESH_GEOMETRIC ? "Geometric" : "Lorentz-Berthelot");
 }
 
 static void put_thermostat(tsr_file *log, const tsr_thermostat_settings *thermostat,
@@ -121,6 +135,10 @@ void tsr_log_settings(tsr_file *log, const tsr_model *model)
     tsr_file_print(log, "Input Parameters:\n");
     put_run_settings(log, s);
     put_force_settings(log, s);
+    put_mesh_settings(log, s);
+    const tsr_partition *energy_groups = &model->topology.energy_groups;
+    for (int g = 0; energy_groups->count > 1 && g < energy_groups->count; g++)
+        put_word(log, "energygrps", energy_groups->names[g]);
     put_thermostat(log, &s->thermostat, &model->topology.thermostat_groups);
     put_barostat(log, &s->barostat);
     tsr_file_print(log, "\nThere are: %d Atoms\n\n", model->topology.atom_count);
@@ -150,14 +168,35 @@ static void put_rows(tsr_file *log, const tsr_energy_table *table, const tsr_ene
     if (end > begin) tsr_file_print(log, "\n");
 }
 
-static void put_tensor(tsr_file *log, const tsr_energy_table *table, const tsr_energy_sums *sums,
-                       tsr_energy_part part, const char *title)
+/* A vector or a tensor. */
+static void put_triples(tsr_file *log, const tsr_energy_table *table, const tsr_energy_sums *sums,
+                        tsr_energy_part part, const char *title)
 {
+    const int count = table->part_start[part + 1] - table->part_start[part];
+    if (count == 0) return;
     tsr_file_print(log, "   %s\n", title);
-    for (int k = 0; k < 9; k++)
+    for (int k = 0; k < count; k++)
         tsr_file_print(log, "%*.5e%s", COLUMN_WIDTH,
                        value_of(table, sums, table->part_start[part] + k), k % 3 == 2 ? "\n" : "");
     tsr_file_print(log, "\n");
+}
+
+static void put_group_pairs(tsr_file *log, const tsr_energy_table *table,
+                            const tsr_energy_sums *sums)
+{
+    const int terms = tsr_energy_table_group_terms(table);
+    if (terms == 0) return;
+    tsr_file_print(log, "%*s", COLUMN_WIDTH, "Epot (kJ/mol)");
+    for (int term = 0; term < terms; term++)
+        tsr_file_print(log, "%*s", COLUMN_WIDTH, tsr_group_term_name(term));
+    const int *part = &table->part_start[TSR_PART_GROUP_PAIRS];
+    for (int row = part[0]; row < part[1]; row += terms) {
+        const char *pair = strchr(table->names[row], ':') + 1;
+        tsr_file_print(log, "\n%*s", COLUMN_WIDTH, pair);
+        for (int term = 0; term < terms; term++)
+            tsr_file_print(log, "%*.5e", COLUMN_WIDTH, value_of(table, sums, row + term));
+    }
+    tsr_file_print(log, "\n\n");
 }
 
 void tsr_log_energies(tsr_file *log, const tsr_energy_table *table, int64_t step, double time)
@@ -179,8 +218,10 @@ void tsr_log_averages(tsr_file *log, const tsr_energy_table *table, const tsr_en
                    (long long)sums->total_steps, (long long)sums->total_samples);
     put_rows(log, table, sums, TSR_PART_ENERGIES, TSR_PART_ENERGIES);
     put_rows(log, table, sums, TSR_PART_BOX, TSR_PART_BOX);
-    put_tensor(log, table, sums, TSR_PART_VIRIAL, "Total Virial (kJ/mol)");
-    put_tensor(log, table, sums, TSR_PART_PRESSURE, "Pressure (bar)");
+    put_triples(log, table, sums, TSR_PART_VIRIAL, "Total Virial (kJ/mol)");
+    put_triples(log, table, sums, TSR_PART_PRESSURE, "Pressure (bar)");
+    put_triples(log, table, sums, TSR_PART_DIPOLE, "Total Dipole (D)");
+    put_group_pairs(log, table, sums);
     if (table->model->topology.thermostat_groups.count > 1)
         put_rows(log, table, sums, TSR_PART_TEMPERATURES, TSR_PART_TEMPERATURES);
 }

@@ -171,7 +171,9 @@ static tsr_status read_model(tsr_tpr_cursor *in, tsr_model *model)
     TSR_TRY(tsr_tpr_check_support(in->path, &record, &stored, in->err));
 
     if (!tsr_tpr_require(in, record.bath_count == model->topology.thermostat_groups.count,
-                         "number of tc-grps"))
+                         "number of tc-grps") ||
+        !tsr_tpr_require(in, record.energy_group_count == model->topology.energy_groups.count,
+                         "number of energygrps"))
         return in->status;
     tsr_tpr_resolve_record(&record, &model->settings);
     model->start.step = model->settings.first_step;

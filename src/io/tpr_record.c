@@ -96,10 +96,10 @@ static void read_non_bonded(tsr_tpr_cursor *in, tsr_tpr_record *record, tsr_sett
     for (int d = 0; d < 3; d++) s->mesh.size[d] = tsr_tpr_int(in);
     s->mesh.order = tsr_tpr_int(in);
     s->potential.ewald_rtol = tsr_tpr_real(in);
-    tsr_tpr_skip_reals(in, 1); /* ewald-rtol-lj */
+    s->potential.lj_ewald_rtol = tsr_tpr_real(in);
     record->ewald_geometry = tsr_tpr_int(in);
-    record->epsilon_surface = tsr_tpr_real(in);
-    tsr_tpr_skip_ints(in, 1); /* lj-pme-comb-rule */
+    s->mesh.epsilon_surface = tsr_tpr_real(in);
+    record->lj_pme_comb_rule = tsr_tpr_int(in);
 }
 
 static void read_coupling(tsr_tpr_cursor *in, tsr_tpr_record *record, tsr_settings *s)
@@ -297,6 +297,13 @@ static tsr_coulomb_form resolve_coulomb(int stored)
     return stored == TSR_TPR_CUTOFF ? TSR_COULOMB_CUTOFF : TSR_COULOMB_REACTION_FIELD;
 }
 
+static tsr_lj_mesh resolve_lj_mesh(const tsr_tpr_record *record)
+{
+    if (record->vdwtype != TSR_TPR_LJ_PME) return TSR_NO_LJ_MESH;
+    return record->lj_pme_comb_rule == TSR_TPR_GEOMETRIC ? TSR_LJ_MESH_GEOMETRIC
+                                                         : TSR_LJ_MESH_LORENTZ_BERTHELOT;
+}
+
 void tsr_tpr_resolve_record(const tsr_tpr_record *record, tsr_settings *settings)
 {
     const bool dynamics = record->integrator == TSR_TPR_MD;
@@ -304,6 +311,8 @@ void tsr_tpr_resolve_record(const tsr_tpr_record *record, tsr_settings *settings
     settings->potential.coulomb = resolve_coulomb(record->coulombtype);
     settings->potential.coulomb_modifier = resolve_modifier(record->coulomb_modifier);
     settings->potential.lj_modifier = resolve_modifier(record->vdw_modifier);
+    settings->potential.lj_mesh = resolve_lj_mesh(record);
+    settings->mesh.slab = record->ewald_geometry == TSR_TPR_3DC;
     if (record->coulombtype == TSR_TPR_RF_ZERO) settings->potential.epsilon_rf = 0;
     if (settings->list.drift_tolerance <= 0) settings->list.drift_tolerance = -1;
     if (settings->list.pressure_tolerance <= 0) settings->list.pressure_tolerance = -1;

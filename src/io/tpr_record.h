@@ -16,6 +16,9 @@ enum {
     TSR_TPR_POTENTIAL_SWITCH = 3,
     TSR_TPR_FORCE_SWITCH = 5
 };
+enum { TSR_TPR_LJ_PME = 5 };
+enum { TSR_TPR_3DC = 1 };
+enum { TSR_TPR_GEOMETRIC = 0 };
 enum { TSR_TPR_V_RESCALE = 6 };
 enum { TSR_TPR_PARRINELLO_RAHMAN = 2, TSR_TPR_C_RESCALE = 5 };
 enum { TSR_TPR_ISOTROPIC = 0, TSR_TPR_SEMI_ISOTROPIC = 1 };
@@ -23,10 +26,10 @@ enum { TSR_TPR_ISOTROPIC = 0, TSR_TPR_SEMI_ISOTROPIC = 1 };
 /* What does not go straight into the model's settings, under its .mdp name. */
 typedef struct tsr_tpr_record {
     int pbc, integrator, cutoff_scheme, comm_mode;
-    int coulombtype, coulomb_modifier, vdwtype, vdw_modifier, ewald_geometry;
+    int coulombtype, coulomb_modifier, vdwtype, vdw_modifier, ewald_geometry, lj_pme_comb_rule;
     int tcoupl, pcoupl, pcoupltype, free_energy, nwall, swapcoords;
     int bath_count, energy_group_count;
-    double epsilon_surface, cos_acceleration;
+    double cos_acceleration;
     bool has_ensemble_temperature, off_diagonal_pressure, off_diagonal_compressibility;
     bool mts, implicit_solvent, simulated_tempering, expanded_ensemble, deform, pull, awh, rotation;
     bool freeze, accelerate, energy_group_flags, annealing, qmmm, electric_field;

@@ -55,11 +55,13 @@ static void check_choices(refusals *list, const tsr_tpr_record *r)
         {"coulomb-modifier", r->coulomb_modifier,
          "+Potential-shift-Verlet +Potential-shift +None Potential-switch Exact-cutoff "
          "Force-switch"},
-        {"vdwtype", r->vdwtype, "+Cut-off Switch Shift User ? PME"},
+        {"vdwtype", r->vdwtype, "+Cut-off Switch Shift User ? +PME"},
+        {"lj-pme-comb-rule", r->vdwtype == TSR_TPR_LJ_PME ? r->lj_pme_comb_rule : 0,
+         "+Geometric +Lorentz-Berthelot"},
         {"vdw-modifier", r->vdw_modifier,
          "+Potential-shift-Verlet +Potential-shift +None +Potential-switch Exact-cutoff "
          "+Force-switch"},
-        {"ewald-geometry", r->coulombtype == TSR_TPR_PME ? r->ewald_geometry : 0, "+3d 3dc"},
+        {"ewald-geometry", r->ewald_geometry, "+3d +3dc"},
         {"tcoupl", r->tcoupl,
          "+no Berendsen Nose-Hoover Berendsen Andersen Andersen-massive +V-rescale"},
         {"pcoupl", r->pcoupl, "+no Berendsen +Parrinello-Rahman Berendsen MTTK +C-rescale"},
@@ -80,7 +82,6 @@ static void check_switches(refusals *list, const tsr_tpr_record *r)
     } rows[] = {
         {r->mts, "mts = yes"},
         {r->implicit_solvent, "implicit-solvent"},
-        {r->coulombtype == TSR_TPR_PME && r->epsilon_surface != 0, "epsilon-surface other than 0"},
         {r->pcoupl && r->off_diagonal_pressure, "off-diagonal ref-p"},
         {r->pcoupl && r->off_diagonal_compressibility, "off-diagonal compressibility"},
         {r->pcoupl == TSR_TPR_C_RESCALE && r->bath_count > 0 && !r->has_ensemble_temperature,
@@ -94,7 +95,6 @@ static void check_switches(refusals *list, const tsr_tpr_record *r)
         {r->rotation, "rotation = yes"},
         {r->freeze, "freezegrps"},
         {r->accelerate, "acc-grps with accelerate"},
-        {r->energy_group_count > 1 + (int64_t)r->nwall, "energygrps with more than one group"},
         {r->energy_group_flags, "energygrp-excl or energygrp-table"},
         {r->annealing, "annealing"},
         {r->qmmm, "QMMM = yes"},

@@ -2,7 +2,13 @@
 
 #include "physics/constants.h"
 
-enum { THERMOSTAT_GROUPS = 0, MOMENTUM_GROUPS = 6, XTC_GROUPS = 7, GROUP_KINDS = 10 };
+enum {
+    THERMOSTAT_GROUPS = 0,
+    ENERGY_GROUPS = 1,
+    MOMENTUM_GROUPS = 6,
+    XTC_GROUPS = 7,
+    GROUP_KINDS = 10
+};
 
 /* Names end up in line-based files, so a byte that would end a line becomes a space. */
 static void read_symbols(tsr_tpr_cursor *in, tsr_tpr_topology *stored, tsr_pool *pool)
@@ -208,6 +214,7 @@ static void read_groups(tsr_tpr_cursor *in, const tsr_tpr_topology *stored, tsr_
                         tsr_topology *out)
 {
     tsr_partition *const wanted[GROUP_KINDS] = {[THERMOSTAT_GROUPS] = &out->thermostat_groups,
+                                                [ENERGY_GROUPS] = &out->energy_groups,
                                                 [MOMENTUM_GROUPS] = &out->momentum_groups,
                                                 [XTC_GROUPS] = &out->xtc_groups};
     tsr_tpr_list groups[GROUP_KINDS];

@@ -1,6 +1,7 @@
 #include "model/check.h"
 
 #include "physics/box.h"
+#include "physics/group_energies.h"
 
 #include <float.h>
 #include <limits.h>
@@ -68,26 +69,56 @@ static tsr_status check_run(const tsr_settings *s, tsr_error *err)
     return CHECK_RANGES(rows, err);
 }
 
+static bool is_switched(const tsr_potential *p)
+{
+    return p->lj_modifier == TSR_MODIFIER_FORCE_SWITCH ||
+           p->lj_modifier == TSR_MODIFIER_POTENTIAL_SWITCH;
+}
+
+static tsr_status check_combinations(const tsr_settings *s, tsr_error *err)
+{
+    const bool ewald = s->potential.coulomb == TSR_COULOMB_EWALD;
+    const bool surface = s->mesh.epsilon_surface != 0;
+    const struct {
+        bool applies;
+        const char *advice;
+    } rows[] = {
+        {s->potential.lj_mesh != TSR_NO_LJ_MESH && is_switched(&s->potential),
+         "vdwtype = PME cannot be switched. Set vdw-modifier to Potential-shift or None"},
+        {s->mesh.slab && !ewald,
+         "ewald-geometry = 3dc needs coulombtype = PME. Change one of them"},
+        {surface && !ewald, "epsilon-surface needs coulombtype = PME. Change that, or set it to 0"},
+        {surface && s->mesh.slab,
+         "a slab (ewald-geometry = 3dc) has no epsilon-surface. Set that to 0"},
+        {surface && s->periodic_molecules,
+         "periodic-molecules have no dipole, which epsilon-surface needs. Set that to 0"},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (rows[i].applies) return tsr_fail(err, TSR_ERR_INPUT, "%s", rows[i].advice);
+    return TSR_OK;
+}
+
 static tsr_status check_non_bonded(const tsr_settings *s, tsr_error *err)
 {
     const tsr_potential *p = &s->potential;
     const bool ewald = p->coulomb == TSR_COULOMB_EWALD;
-    const bool switched = p->lj_modifier == TSR_MODIFIER_FORCE_SWITCH ||
-                          p->lj_modifier == TSR_MODIFIER_POTENTIAL_SWITCH;
+    const bool lj_ewald = p->lj_mesh != TSR_NO_LJ_MESH, meshed = ewald || lj_ewald;
     const bool keeps_radius = s->list.drift_tolerance < 0;
     const int *size = s->mesh.size, order = s->mesh.order;
     const range rows[] = {
         {true, "rcoulomb", p->coulomb_cutoff, 0.01, LONGEST_BOX},
         {true, "rvdw, which may not exceed rcoulomb,", p->lj_cutoff, 0.01, p->coulomb_cutoff},
-        {switched, "rvdw-switch", p->lj_switch, 0, p->lj_cutoff - 1e-4},
+        {is_switched(p), "rvdw-switch", p->lj_switch, 0, p->lj_cutoff - 1e-4},
         {p->epsilon_r != 0, "epsilon-r", p->epsilon_r, SMALL, LARGE},
         {p->coulomb == TSR_COULOMB_REACTION_FIELD, "epsilon-rf", p->epsilon_rf, 0, FLT_MAX},
         {ewald, "ewald-rtol", p->ewald_rtol, 1e-30, 0.9},
-        {ewald, "pme-order", order, 3, 12},
-        {ewald, "fourier-nx", size[0], order, MAX_MESH_POINTS},
-        {ewald, "fourier-ny", size[1], order, MAX_MESH_POINTS},
-        {ewald, "fourier-nz", size[2], order, MAX_MESH_POINTS},
-        {ewald, "the product of fourier-nx, -ny and -nz", (double)size[0] * size[1] * size[2], 1,
+        {lj_ewald, "ewald-rtol-lj", p->lj_ewald_rtol, 1e-30, 0.9},
+        {ewald, "epsilon-surface", s->mesh.epsilon_surface, 0, FLT_MAX},
+        {meshed, "pme-order", order, 3, 12},
+        {meshed, "fourier-nx", size[0], order, MAX_MESH_POINTS},
+        {meshed, "fourier-ny", size[1], order, MAX_MESH_POINTS},
+        {meshed, "fourier-nz", size[2], order, MAX_MESH_POINTS},
+        {meshed, "the product of fourier-nx, -ny and -nz", (double)size[0] * size[1] * size[2], 1,
          MAX_MESH_POINTS},
         {true, "nstlist", s->list.interval, 1, INT_MAX},
         {true, "rlist", s->list.radius, keeps_radius ? p->coulomb_cutoff : 0, LONGEST_BOX},
@@ -322,13 +353,18 @@ tsr_status tsr_model_check(const tsr_model *model, tsr_error *err)
     const range rows[] = {
         {true, "the number of atoms", top->atom_count, 1, TSR_MAX_ATOMS},
         {true, "fudgeQQ", top->pair_charge_scale, -LARGE, LARGE},
+        {true, "the number of energygrps, with the rest,", top->energy_groups.count, 0,
+         TSR_MAX_ENERGY_GROUPS},
     };
     TSR_TRY(CHECK_RANGES(rows, err));
+    TSR_TRY(
+        check_groups(top, &top->energy_groups, top->energy_groups.count > 0, "energygrps", err));
     TSR_TRY(check_groups(top, &top->thermostat_groups, true, "tc-grps", err));
     TSR_TRY(check_groups(top, &top->momentum_groups, false, "comm-grps", err));
     TSR_TRY(check_groups(top, &top->xtc_groups, false, "compressed-x-grps", err));
     TSR_TRY(check_run(settings, err));
     TSR_TRY(check_non_bonded(settings, err));
+    TSR_TRY(check_combinations(settings, err));
     TSR_TRY(check_thermostat(&settings->thermostat, top->thermostat_groups.count, err));
     TSR_TRY(check_barostat(&settings->barostat, err));
     TSR_TRY(check_atoms(top, err));

@@ -7,5 +7,6 @@
 #define TSR_BOLTZMANN 0.00831446261815324       /* kJ / (mol K) */
 #define TSR_BAR_PER_ENERGY_DENSITY 16.605390666 /* bar per kJ / (mol nm^3) */
 #define TSR_KG_M3_PER_U_NM3 1.66053906660
+#define TSR_DEBYE_PER_E_NM 48.03204712570263
 
 #endif

@@ -18,7 +18,7 @@ typedef struct job {
 
 struct tsr_writer {
     tsr_recorder *recorder;
-    size_t atoms, groups;
+    size_t atoms, groups, group_energies;
     pthread_t thread;
 
     pthread_mutex_t mutex; /* guards all below */
@@ -78,6 +78,8 @@ tsr_status tsr_writer_start(tsr_recorder *recorder, const tsr_model *model, tsr_
     *w = (tsr_writer){.recorder = recorder,
                       .atoms = (size_t)model->topology.atom_count,
                       .groups = (size_t)model->topology.thermostat_groups.count,
+                      .group_energies =
+                          (size_t)tsr_group_energy_count(model->topology.energy_groups.count),
                       .mutex = PTHREAD_MUTEX_INITIALIZER,
                       .changed = PTHREAD_COND_INITIALIZER};
     const int refusal = pthread_create(&w->thread, NULL, serve, w);
@@ -134,17 +136,21 @@ static void queue_snapshot(tsr_writer *w, const tsr_snapshot *snapshot)
     const tsr_bath_report *reports = snapshot->energies.baths;
     const size_t vectors = w->atoms * sizeof(tsr_vec3);
     const size_t report_bytes = due & TSR_HAS_ENERGIES && reports ? w->groups * sizeof *reports : 0;
+    const double *by_group = snapshot->energies.groups;
+    const size_t by_group_bytes =
+        due & TSR_HAS_ENERGIES && by_group ? w->group_energies * sizeof *by_group : 0;
     const size_t bath_bytes =
         due & TSR_HAS_STATE && state->baths ? w->groups * sizeof *state->baths : 0;
     const size_t x_bytes = due & TSR_HAS_X ? vectors : 0;
     const size_t v_bytes = due & TSR_HAS_V && state->v ? vectors : 0;
     const size_t f_bytes = due & TSR_DUE_F ? vectors : 0;
 
-    job *j = new_job(w, report_bytes + bath_bytes + x_bytes + v_bytes + f_bytes);
+    job *j = new_job(w, report_bytes + by_group_bytes + bath_bytes + x_bytes + v_bytes + f_bytes);
     if (!j) return;
     char *cursor = (char *)j->data;
     j->snapshot = *snapshot;
     j->snapshot.energies.baths = keep(&cursor, reports, report_bytes);
+    j->snapshot.energies.groups = keep(&cursor, by_group, by_group_bytes);
     j->snapshot.state.baths = keep(&cursor, state->baths, bath_bytes);
     j->snapshot.state.x = keep(&cursor, state->x, x_bytes);
     j->snapshot.state.v = keep(&cursor, state->v, v_bytes);

@@ -46,7 +46,7 @@ static void put_non_bonded(encoder *out, const tsr_settings *s)
     put_int(out, "coulomb-modifier", modifiers[p->coulomb_modifier]);
     put_zeros(out, "r");
     put_real(out, "rcoulomb", p->coulomb_cutoff);
-    put_int(out, "vdwtype", 0);
+    put_int(out, "vdwtype", p->lj_mesh == TSR_NO_LJ_MESH ? 0 : 5);
     put_int(out, "vdw-modifier", modifiers[p->lj_modifier]);
     put_real(out, "rvdw-switch", p->lj_switch);
     put_real(out, "rvdw", p->lj_cutoff);
@@ -63,10 +63,10 @@ static void put_non_bonded(encoder *out, const tsr_settings *s)
     for (int d = 0; d < 3; d++) put_int(out, "fourier-n", s->mesh.size[d]);
     put_int(out, "pme-order", s->mesh.order);
     put_real(out, "ewald-rtol", p->ewald_rtol);
-    put_real(out, "ewald-rtol-lj", 1e-3);
-    put_int(out, "ewald-geometry", 0);
-    put_real(out, "epsilon-surface", 0);
-    put_zeros(out, "i");
+    put_real(out, "ewald-rtol-lj", p->lj_ewald_rtol);
+    put_int(out, "ewald-geometry", s->mesh.slab);
+    put_real(out, "epsilon-surface", s->mesh.epsilon_surface);
+    put_int(out, "lj-pme-comb-rule", p->lj_mesh == TSR_LJ_MESH_LORENTZ_BERTHELOT);
 }
 
 static void put_diagonal(encoder *out, const char *name, const char *off_name, const double d[3])
@@ -147,10 +147,11 @@ static void put_solvers(encoder *out, const tsr_settings *s)
     if (edited(out, "IMD", 0) != 0) put_int(out, "", 0); /* its atoms */
 }
 
-static void put_group_options(encoder *out, const tsr_heat_bath *baths, int count)
+static void put_group_options(encoder *out, const tsr_topology *top, const tsr_heat_bath *baths)
 {
+    const int count = top->thermostat_groups.count;
     const bool accelerates = out->style.version < 123 || out->style.version >= 126;
-    const int energy_groups = (int)edited(out, "ngener", 1);
+    const int energy_groups = (int)edited(out, "ngener", tsr_imax(top->energy_groups.count, 1));
     put_int(out, "ngtc", count);
     put_zeros(out, "i");
     if (accelerates) put_int(out, "ngacc", 1);
@@ -204,7 +205,7 @@ static void put_body(encoder *out, const tsr_model *model)
     put_coupling(out, top, settings);
     put_free_energy(out);
     put_solvers(out, settings);
-    put_group_options(out, settings->thermostat.baths, top->thermostat_groups.count);
+    put_group_options(out, top, settings->thermostat.baths);
     put_int(out, "nwall", 0);
     put_zeros(out, "iriirrr");
     put_int(out, "swapcoords", 0);

@@ -184,6 +184,7 @@ static const tsr_partition *groups_of_kind(const tsr_topology *top, int kind)
     static const char *rest[] = {"rest"};
     static const tsr_partition everything = {1, rest, NULL};
     if (kind == 0) return &top->thermostat_groups;
+    if (kind == 1 && top->energy_groups.count > 0) return &top->energy_groups;
     if (kind == 6) return &top->momentum_groups;
     return kind == 7 ? &top->xtc_groups : &everything;
 }

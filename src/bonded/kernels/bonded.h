@@ -8,6 +8,7 @@
 #include "bonded/kernels/layout.h"
 #include "physics/box.h"
 #include "physics/forces.h"
+#include "physics/group_energies.h"
 #include "physics/listed.h"
 #include "physics/sums.h"
 
@@ -33,6 +34,7 @@ TSR_ITEM_KERNEL(bonded_remap)
     ARRAY(const tsr_box, box)                \
     TSR_FORCE_ARGS(ARRAY, VALUE)             \
     TSR_SUM_ARGS(ARRAY, VALUE)               \
+    TSR_ENERGY_GROUP_ARGS(ARRAY, VALUE)      \
     VALUE(float, pair_coulomb_factor)        \
     VALUE(int, item_count)                   \
     VALUE(int, cmap_size)                    \
@@ -82,13 +84,24 @@ TSR_INLINE void tsr_listed_pull(const tsr_listed *it, int count, const int *slot
     tsr_add_virial(it->sums, r_outer_f);
 }
 
+TSR_INLINE void tsr_listed_pair_energies(const tsr_listed *it, int from, int to,
+                                         tsr_pair_response pair)
+{
+    tsr_add_sum(it->sums, TSR_TERM_LJ_14, pair.lj);
+    tsr_add_sum(it->sums, TSR_TERM_COULOMB_14, pair.coulomb);
+    const tsr_energy_groups groups = TSR_ENERGY_GROUPS(it->args);
+    if (groups.count <= 1) return;
+    const int i = tsr_energy_group_of(groups, from), j = tsr_energy_group_of(groups, to);
+    tsr_add_sum(it->sums, tsr_group_sum(groups, i, j, TSR_GROUP_LJ_14), pair.lj);
+    tsr_add_sum(it->sums, tsr_group_sum(groups, i, j, TSR_GROUP_COULOMB_14), pair.coulomb);
+}
+
 /* Adds the energies of a 1-4 pair, and returns its slope over its length. */
 TSR_INLINE float tsr_listed_pair_slope(const tsr_listed *it, int from, int to, tsr_vec3 link)
 {
     const float qq = it->args->pair_coulomb_factor * it->args->xq[from].w * it->args->xq[to].w;
     const tsr_pair_response pair = tsr_listed_pair(link, it->record[0].x, it->record[0].y, qq);
-    tsr_listed_energy(it, TSR_TERM_LJ_14, pair.lj);
-    tsr_listed_energy(it, TSR_TERM_COULOMB_14, pair.coulomb);
+    if (it->args->outputs == TSR_WITH_ENERGY) tsr_listed_pair_energies(it, from, to, pair);
     return pair.slope;
 }
 
