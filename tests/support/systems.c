@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-#define WATER_DENSITY 33.4 /* molecules / nm^3 */
-#define WATER_OH 0.09572   /* TIP3P: Jorgensen et al., J. Chem. Phys. 79, 926 (1983) */
-#define WATER_HH 0.15139
-
 void tsr_test_box(tsr_test_shape shape, double edge, tsr_vec3 box[3])
 {
     const float root2 = sqrtf(2), root6 = sqrtf(6);
@@ -28,8 +24,8 @@ static tsr_box box_of(const tsr_model *model)
 
 void tsr_test_set_rule(tsr_model *model, tsr_test_rule rule)
 {
-    static const double sigma[TSR_TEST_TYPE_COUNT] = {0.315061, 0, 0.34, 0.25};
-    static const double epsilon[TSR_TEST_TYPE_COUNT] = {0.636386, 0, 0.45, 0.07};
+    static const double sigma[TSR_TEST_TYPE_COUNT] = {TSR_WATER_SIGMA, 0, 0.34, 0.25};
+    static const double epsilon[TSR_TEST_TYPE_COUNT] = {TSR_WATER_EPSILON, 0, 0.45, 0.07};
     for (int i = 0; i < TSR_TEST_TYPE_COUNT; i++)
         for (int j = 0; j < TSR_TEST_TYPE_COUNT; j++) {
             const double size =
@@ -137,12 +133,16 @@ tsr_model *tsr_test_blank(tsr_test *t, int count, const tsr_vec3 box[3])
     return model;
 }
 
-/* Room for one more item, in an array whose capacity is a power of two. */
-static void *make_room(tsr_test *t, void *items, int count, size_t size)
+static void *doubled(tsr_test *t, void *items, int count, size_t size)
 {
-    if (count & (count - 1)) return items;
     void *larger = tsr_pool_alloc(&t->pool, (size_t)tsr_imax(2 * count, 1), size);
     return count ? memcpy(larger, items, (size_t)count * size) : larger;
+}
+
+/* Room for one more item, in an array that can reach the next power of two. */
+static void *make_room(tsr_test *t, void *items, int count, size_t size)
+{
+    return count & (count - 1) ? items : doubled(t, items, count, size);
 }
 
 static int add_parameters(tsr_test *t, tsr_topology *top, tsr_parameters parameters)
@@ -238,47 +238,26 @@ static tsr_vec3 lattice_site(const tsr_model *model, int sites, int index)
     return tsr_scale(1.0f / (float)sites, corner);
 }
 
-static void add_water(tsr_test *t, tsr_model *model, tsr_vec3 oxygen, int set)
-{
-    static const char *const names[3] = {"OW", "HW1", "HW2"};
-    tsr_topology *top = &model->topology;
-    const int first = top->atom_count;
-    const int residue = first ? top->labels[first - 1].residue_number + 1 : 1;
-    const tsr_vec3 axis = tsr_test_unit(random_normal(t));
-    const tsr_vec3 side = tsr_test_unit(tsr_cross(axis, random_normal(t)));
-    const tsr_vec3 middle =
-        tsr_add_scaled(oxygen, (float)sqrt(WATER_OH * WATER_OH - WATER_HH * WATER_HH / 4), axis);
-    for (int i = 0; i < 3; i++) {
-        const int atom = first + i, start = top->exclusion_start[atom];
-        model->start.x[atom] =
-            i ? tsr_add_scaled(middle, (float)((i - 1.5) * WATER_HH), side) : oxygen;
-        top->mass[atom] = i ? 1.008f : 15.9994f;
-        top->charge[atom] = i ? 0.417f : -0.834f;
-        top->lj_type[atom] = i ? TSR_TEST_WATER_HYDROGEN : TSR_TEST_OXYGEN;
-        top->labels[atom] = (tsr_atom_label){names[i], "SOL", residue};
-        top->excluded[start] = first + (i == 0);
-        top->excluded[start + 1] = first + 2 - (i == 2);
-        top->exclusion_start[atom + 1] = start + 2;
-    }
-    top->atom_count += 3;
-    add_entry(t, top, TSR_SETTLES, (const int[]){first, first + 1, first + 2}, set);
-}
-
 static tsr_model *solvate(tsr_test *t, tsr_test_shape shape, double edge, int solute_atoms)
 {
     tsr_vec3 box[3];
     tsr_test_box(shape, edge, box);
-    const int sites = (int)(cbrt(WATER_DENSITY * box[0].x * box[1].y * box[2].z) + 0.2);
-    tsr_model *model = tsr_test_blank(t, solute_atoms + 3 * sites * sites * sites, box);
-    model->topology.atom_count = solute_atoms;
+    tsr_model *model = tsr_test_blank(t, solute_atoms, box);
     if (solute_atoms) tsr_test_build_solute(t, model);
 
-    const int set = add_parameters(t, &model->topology, (tsr_parameters){{WATER_OH, WATER_HH}});
+    const int sites = (int)(cbrt(TSR_WATER_DENSITY * box[0].x * box[1].y * box[2].z) + 0.2);
+    tsr_water_pose *poses = TSR_NEW(&t->pool, tsr_water_pose, sites * sites * sites);
+    int count = 0;
     for (int i = 0; i < sites * sites * sites; i++) {
         const tsr_vec3 place =
             tsr_add_scaled(lattice_site(model, sites, i), 0.005f, random_normal(t));
-        if (is_clear(model, solute_atoms, place, 0.28)) add_water(t, model, place, set);
+        if (!is_clear(model, solute_atoms, place, 0.28)) continue;
+        const tsr_vec3 axis = random_normal(t);
+        poses[count++] = (tsr_water_pose){place, axis, random_normal(t)};
     }
+    TSR_EXPECT_OK(t, tsr_add_water(model, poses, count, &t->pool, &t->err));
+    tsr_topology *top = &model->topology; /* tsr_test_add counts on spare room */
+    top->parameters = doubled(t, top->parameters, top->parameter_count, sizeof *top->parameters);
     tsr_test_heat(t, model, 300);
     return model;
 }

@@ -6,7 +6,7 @@
 #ifndef TSR_TESTS_SYSTEMS_H
 #define TSR_TESTS_SYSTEMS_H
 
-#include "model/model.h"
+#include "model/water.h"
 #include "support/test.h"
 
 typedef enum tsr_test_shape {
@@ -20,8 +20,8 @@ typedef enum tsr_test_rule { TSR_LORENTZ_BERTHELOT, TSR_GEOMETRIC, TSR_NO_RULE }
 
 /* The Lennard-Jones types of every model. A water hydrogen has no interaction. */
 enum {
-    TSR_TEST_OXYGEN,
-    TSR_TEST_WATER_HYDROGEN,
+    TSR_TEST_OXYGEN = TSR_WATER_OXYGEN,
+    TSR_TEST_WATER_HYDROGEN = TSR_WATER_HYDROGEN,
     TSR_TEST_CARBON,
     TSR_TEST_HYDROGEN,
     TSR_TEST_TYPE_COUNT
