@@ -150,7 +150,8 @@ static void add_entry(const entry *e, tsr_term term, int width, const tsr_config
         tsr_nearest_image(at->box, at->x[e->atoms[i - 1]], at->x[e->atoms[i]], INFINITY, d);
         for (int a = 0; a < 3; a++) x[i].at[a] = x[i - 1].at[a] + d[a];
     }
-    sum->terms[term] += creal(energy(e, term, x));
+    tsr_reference_add_energy(&e->model->topology, term, e->atoms[0], e->atoms[1],
+                             creal(energy(e, term, x)), sum);
     for (int i = 0; i < width; i++)
         for (int a = 0; a < 3; a++) {
             x[i].at[a] += I * TINY_STEP;

@@ -4,21 +4,28 @@
 
 enum { SIMPSON_INTERVALS = 2000 };
 
-/* Over all pairs that are not excluded. */
-static tsr_lj_pair mean_pair(const tsr_topology *top)
+/* LJ-PME has dealt with the part of C6 that is on its mesh. */
+static void add_pairs(const tsr_model *model, int type_i, int type_j, double count,
+                      tsr_lj_pair *total)
 {
-    tsr_lj_pair total = {0, 0};
+    const tsr_topology *top = &model->topology;
+    const tsr_lj_pair lj =
+        top->lj_table[(size_t)type_i * (size_t)top->lj_type_count + (size_t)type_j];
+    total->c6 += count * (lj.c6 - tsr_reference_mesh_c6(model, type_i, type_j));
+    total->c12 += count * lj.c12;
+}
+
+/* Over all pairs that are not excluded. */
+static tsr_lj_pair mean_pair(const tsr_model *model)
+{
+    const tsr_topology *top = &model->topology;
+    const int *type = top->lj_type;
     const double count = top->atom_count;
+    tsr_lj_pair total = {0, 0};
     for (int i = 0; i < top->atom_count; i++) {
-        const tsr_lj_pair *row = &top->lj_table[(size_t)top->lj_type[i] * top->lj_type_count];
-        for (int j = 0; j < top->atom_count; j++) {
-            total.c6 += j == i ? 0 : row[top->lj_type[j]].c6;
-            total.c12 += j == i ? 0 : row[top->lj_type[j]].c12;
-        }
-        for (int k = top->exclusion_start[i]; k < top->exclusion_start[i + 1]; k++) {
-            total.c6 -= row[top->lj_type[top->excluded[k]]].c6;
-            total.c12 -= row[top->lj_type[top->excluded[k]]].c12;
-        }
+        for (int j = 0; j < i; j++) add_pairs(model, type[i], type[j], 2, &total);
+        for (int k = top->exclusion_start[i]; k < top->exclusion_start[i + 1]; k++)
+            add_pairs(model, type[i], type[top->excluded[k]], -1, &total);
     }
     const double pairs = fmax(count * (count - 1) - top->exclusion_start[top->atom_count], 1);
     return (tsr_lj_pair){total.c6 / pairs, total.c12 / pairs};
@@ -62,7 +69,7 @@ void tsr_reference_dispersion(const tsr_model *model, const tsr_configuration *a
                               tsr_reference *sum)
 {
     if (!model->settings.dispersion.energy) return;
-    const tsr_lj_pair mean = mean_pair(&model->topology);
+    const tsr_lj_pair mean = mean_pair(model);
     const double volume = tsr_reference_volume(at);
     add_power(model, volume, 6, -mean.c6, sum);
     if (model->settings.dispersion.repulsion) add_power(model, volume, 12, mean.c12, sum);

@@ -95,56 +95,113 @@ static tsr_radial medium(const coulomb *c, double r)
     return (tsr_radial){value, (at_zero * exp(-z * z) - value) / r};
 }
 
-/* Adds the energies of one pair, and returns their slope. */
-static double add_energies(const tsr_model *model, const coulomb *c, int i, int j, double r,
-                           bool excluded, tsr_reference *sum)
-{
-    const tsr_topology *top = &model->topology;
-    const tsr_potential *potential = &model->settings.potential;
-    const double qq = c->factor * top->charge[i] * top->charge[j];
-    const tsr_radial screening = medium(c, r);
-    sum->terms[TSR_TERM_COULOMB] += qq * screening.value;
-    if (excluded) return qq * screening.slope;
+typedef struct pair_law {
+    const tsr_model *model;
+    coulomb coulomb;
+    double lj_beta, meshed_shift; /* LJ-PME */
+} pair_law;
 
-    sum->terms[TSR_TERM_COULOMB] += qq * (1 / r - c->shift);
-    double slope = qq * (screening.slope - 1 / (r * r));
-    const tsr_lj_pair lj =
-        top->lj_table[(size_t)top->lj_type[i] * (size_t)top->lj_type_count + top->lj_type[j]];
-    if (r < potential->lj_cutoff && (lj.c6 != 0 || lj.c12 != 0)) {
-        const tsr_radial u6 = tsr_reference_power(potential, 6, r);
-        const tsr_radial u12 = tsr_reference_power(potential, 12, r);
-        sum->terms[TSR_TERM_LJ] += lj.c12 * u12.value - lj.c6 * u6.value;
-        slope += lj.c12 * u12.slope - lj.c6 * u6.slope;
-    }
-    return slope;
+static pair_law make_law(const tsr_model *model)
+{
+    const tsr_potential *p = &model->settings.potential;
+    pair_law law = {.model = model, .coulomb = make_coulomb(p)};
+    if (p->lj_mesh == TSR_NO_LJ_MESH) return law;
+    law.lj_beta = tsr_reference_lj_beta(p);
+    if (p->lj_modifier == TSR_MODIFIER_SHIFT)
+        law.meshed_shift = tsr_reference_meshed_power(law.lj_beta, p->lj_cutoff).value;
+    return law;
 }
 
-tsr_status tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at,
-                               tsr_pool *scratch, tsr_reference *sum, tsr_error *err)
+static void add_scaled(tsr_radial *sum, double factor, tsr_radial u)
+{
+    sum->value += factor * u.value;
+    sum->slope += factor * u.slope;
+}
+
+static tsr_radial coulomb_energy(const pair_law *law, int i, int j, double r, bool excluded)
+{
+    const coulomb *c = &law->coulomb;
+    const float *charge = law->model->topology.charge;
+    const double qq = c->factor * charge[i] * charge[j];
+    tsr_radial energy = {0, 0};
+    add_scaled(&energy, qq, medium(c, r));
+    if (!excluded) add_scaled(&energy, qq, (tsr_radial){1 / r - c->shift, -1 / (r * r)});
+    return energy;
+}
+
+/* Inside the cut-off, what the mesh gives a pair is taken back. */
+static tsr_radial lj_energy(const pair_law *law, int i, int j, double r, bool excluded)
+{
+    const tsr_topology *top = &law->model->topology;
+    const tsr_potential *potential = &law->model->settings.potential;
+    tsr_radial energy = {0, 0};
+    if (r >= potential->lj_cutoff) return energy;
+    const double mesh_c6 = tsr_reference_mesh_c6(law->model, top->lj_type[i], top->lj_type[j]);
+    if (mesh_c6 != 0) add_scaled(&energy, mesh_c6, tsr_reference_meshed_power(law->lj_beta, r));
+    if (excluded) return energy;
+
+    energy.value -= mesh_c6 * law->meshed_shift;
+    const tsr_lj_pair lj =
+        top->lj_table[(size_t)top->lj_type[i] * (size_t)top->lj_type_count + top->lj_type[j]];
+    if (lj.c6 != 0) add_scaled(&energy, -lj.c6, tsr_reference_power(potential, 6, r));
+    if (lj.c12 != 0) add_scaled(&energy, lj.c12, tsr_reference_power(potential, 12, r));
+    return energy;
+}
+
+static bool excludes(const tsr_topology *top, int i, int j)
+{
+    for (int k = top->exclusion_start[i]; k < top->exclusion_start[i + 1]; k++)
+        if (top->excluded[k] == j) return true;
+    return i == j;
+}
+
+typedef struct pair {
+    double d[3], on_i[3]; /* d leads from j to i */
+    double coulomb, lj;
+} pair;
+
+/* False beyond the cut-off. An atom has half the energy of an excluded pair with itself. */
+static bool interact(const pair_law *law, const tsr_configuration *at, int i, int j, pair *out)
+{
+    const double cutoff = law->model->settings.potential.coulomb_cutoff;
+    const double r = tsr_nearest_image(at->box, at->x[j], at->x[i], cutoff, out->d);
+    if (r >= cutoff) return false;
+    const bool excluded = excludes(&law->model->topology, i, j);
+    const tsr_radial electric = coulomb_energy(law, i, j, r, excluded),
+                     lj = lj_energy(law, i, j, r, excluded);
+    out->coulomb = i == j ? electric.value / 2 : electric.value;
+    out->lj = i == j ? lj.value / 2 : lj.value;
+    for (int a = 0; a < 3; a++)
+        out->on_i[a] = r > 0 ? -(electric.slope + lj.slope) * out->d[a] / r : 0;
+    return true;
+}
+
+void tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum)
 {
     const tsr_topology *top = &model->topology;
-    const double cutoff = model->settings.potential.coulomb_cutoff;
-    const coulomb c = make_coulomb(&model->settings.potential);
-    int *excluded_by = TSR_NEW(scratch, int, top->atom_count); /* from 1 */
-    TSR_TRY(tsr_pool_status(scratch, err));
-
-    for (int i = 0; i < top->atom_count; i++) {
-        const double q = top->charge[i];
-        sum->terms[TSR_TERM_COULOMB] += 0.5 * c.factor * q * q * medium(&c, 0).value;
-        for (int k = top->exclusion_start[i]; k < top->exclusion_start[i + 1]; k++)
-            excluded_by[top->excluded[k]] = i + 1;
-        for (int j = 0; j < i; j++) {
-            double d[3];
-            const double r = tsr_nearest_image(at->box, at->x[j], at->x[i], cutoff, d);
-            if (r >= cutoff) continue;
-            const double slope = add_energies(model, &c, i, j, r, excluded_by[j] == i + 1, sum);
-            for (int a = 0; a < 3 && r > 0; a++) {
-                const double on_i = -slope * d[a] / r;
-                sum->f[i][a] += on_i;
-                sum->f[j][a] -= on_i;
-                for (int b = 0; b < 3; b++) sum->virial[b][a] -= 0.5 * d[b] * on_i;
+    const pair_law law = make_law(model);
+    for (int i = 0; i < top->atom_count; i++)
+        for (int j = 0; j <= i; j++) {
+            pair p;
+            if (!interact(&law, at, i, j, &p)) continue;
+            tsr_reference_add_energy(top, TSR_TERM_COULOMB, i, j, p.coulomb, sum);
+            tsr_reference_add_energy(top, TSR_TERM_LJ, i, j, p.lj, sum);
+            for (int a = 0; a < 3; a++) {
+                sum->f[i][a] += p.on_i[a];
+                sum->f[j][a] -= p.on_i[a];
+                for (int b = 0; b < 3; b++) sum->virial[b][a] -= 0.5 * p.d[b] * p.on_i[a];
             }
         }
+}
+
+void tsr_reference_pair_force(const tsr_model *model, const tsr_configuration *at, int atom,
+                              double f[3])
+{
+    const pair_law law = make_law(model);
+    f[0] = f[1] = f[2] = 0;
+    for (int j = 0; j < model->topology.atom_count; j++) {
+        pair p;
+        if (!interact(&law, at, atom, j, &p)) continue;
+        for (int a = 0; a < 3; a++) f[a] += p.on_i[a];
     }
-    return TSR_OK;
 }

@@ -15,15 +15,26 @@ tsr_radial tsr_reference_power(const tsr_potential *potential, int power, double
 double tsr_reference_coulomb_factor(const tsr_potential *potential);
 double tsr_reference_beta(const tsr_potential *potential);
 
+/* LJ-PME. Its mesh gives two atoms the energy -mesh_c6 times meshed_power, a smoothed r^-6. Without
+ * LJ-PME mesh_c6 is 0. */
+double tsr_reference_lj_beta(const tsr_potential *potential);
+tsr_radial tsr_reference_meshed_power(double beta, double r);
+double tsr_reference_mesh_c6(const tsr_model *model, int type_i, int type_j);
+
+/* Adds an energy of atoms i and j to its term and, if that is divided, to their pair of groups. */
+void tsr_reference_add_energy(const tsr_topology *top, tsr_term term, int i, int j, double energy,
+                              tsr_reference *sum);
+
 static inline double tsr_reference_volume(const tsr_configuration *at)
 {
     return at->box[0][0] * at->box[1][1] * at->box[2][2];
 }
 
-tsr_status tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at,
-                               tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
+void tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum);
 tsr_status tsr_reference_reciprocal(const tsr_model *model, const tsr_configuration *at,
                                     tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
+tsr_status tsr_reference_lj_reciprocal(const tsr_model *model, const tsr_configuration *at,
+                                       tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
 void tsr_reference_bonded(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum);
 void tsr_reference_dispersion(const tsr_model *model, const tsr_configuration *at,
                               tsr_reference *sum);

@@ -54,20 +54,41 @@ tsr_status tsr_configuration_of(const tsr_state *state, int atom_count, tsr_pool
     return TSR_OK;
 }
 
+void tsr_reference_add_energy(const tsr_topology *top, tsr_term term, int i, int j, double energy,
+                              tsr_reference *sum)
+{
+    static const tsr_term divided[TSR_GROUP_TERM_COUNT] = {[TSR_GROUP_COULOMB] = TSR_TERM_COULOMB,
+                                                           [TSR_GROUP_LJ] = TSR_TERM_LJ,
+                                                           [TSR_GROUP_COULOMB_14] =
+                                                               TSR_TERM_COULOMB_14,
+                                                           [TSR_GROUP_LJ_14] = TSR_TERM_LJ_14};
+    const tsr_partition *groups = &top->energy_groups;
+    sum->terms[term] += energy;
+    for (int n = 0; sum->groups && n < TSR_GROUP_TERM_COUNT; n++)
+        if (divided[n] == term)
+            sum->groups[tsr_group_energy_index(groups->count, tsr_group_of(groups, i),
+                                               tsr_group_of(groups, j), n)] += energy;
+}
+
 tsr_status tsr_reference_evaluate(const tsr_model *model, const tsr_configuration *at,
                                   unsigned parts, tsr_pool *pool, tsr_reference *out,
                                   tsr_error *err)
 {
     *out = (tsr_reference){0};
     out->f = tsr_pool_alloc(pool, (size_t)model->topology.atom_count, sizeof *out->f);
+    const int group_energies = tsr_group_energy_count(model->topology.energy_groups.count);
+    if (group_energies > 0) out->groups = TSR_NEW(pool, double, group_energies);
     TSR_TRY(tsr_pool_status(pool, err));
 
     tsr_pool scratch = {0};
     tsr_status status = TSR_OK;
     const bool ewald = model->settings.potential.coulomb == TSR_COULOMB_EWALD;
-    if (parts & TSR_REFERENCE_PAIRS) status = tsr_reference_pairs(model, at, &scratch, out, err);
-    if (status == TSR_OK && ewald && (parts & TSR_REFERENCE_RECIPROCAL))
+    const bool lj_ewald = model->settings.potential.lj_mesh != TSR_NO_LJ_MESH;
+    if (parts & TSR_REFERENCE_PAIRS) tsr_reference_pairs(model, at, out);
+    if (ewald && (parts & TSR_REFERENCE_RECIPROCAL))
         status = tsr_reference_reciprocal(model, at, &scratch, out, err);
+    if (status == TSR_OK && lj_ewald && (parts & TSR_REFERENCE_RECIPROCAL))
+        status = tsr_reference_lj_reciprocal(model, at, &scratch, out, err);
     tsr_pool_free(&scratch);
     if (parts & TSR_REFERENCE_BONDED) tsr_reference_bonded(model, at, out);
     if (parts & TSR_REFERENCE_DISPERSION) tsr_reference_dispersion(model, at, out);

@@ -8,11 +8,12 @@
 #define TSR_REFERENCE_REFERENCE_H
 
 #include "model/model.h"
+#include "physics/group_energies.h"
 #include "physics/terms.h"
 
 enum {
     TSR_REFERENCE_PAIRS = 1 << 0,      /* within the cut-off, with exclusion and self terms */
-    TSR_REFERENCE_RECIPROCAL = 1 << 1, /* converged, whatever the mesh; nothing without Ewald */
+    TSR_REFERENCE_RECIPROCAL = 1 << 1, /* converged, whatever the mesh; Coulomb and LJ-PME */
     TSR_REFERENCE_BONDED = 1 << 2,     /* with 1-4 pairs and restraints, without constraints */
     TSR_REFERENCE_DISPERSION = 1 << 3,
     TSR_REFERENCE_ALL = (1 << 4) - 1
@@ -30,16 +31,22 @@ typedef struct tsr_reference {
     double potential;
     double virial[3][3]; /* -1/2 sum of r f */
     double (*f)[3];
+    double *groups; /* by tsr_group_energy_index; NULL without energy groups */
 } tsr_reference;
 
 /* The state's box and positions, copied into `pool`. */
 tsr_status tsr_configuration_of(const tsr_state *state, int atom_count, tsr_pool *pool,
                                 tsr_configuration *out, tsr_error *err);
 
-/* `parts` is a sum of TSR_REFERENCE_ bits. The forces are allocated in `pool`. */
+/* `parts` is a sum of TSR_REFERENCE_ bits. The arrays are allocated in `pool`. */
 tsr_status tsr_reference_evaluate(const tsr_model *model, const tsr_configuration *at,
                                   unsigned parts, tsr_pool *pool, tsr_reference *out,
                                   tsr_error *err);
+
+/* The part of one atom's force that is TSR_REFERENCE_PAIRS, in time proportional to the number of
+ * atoms: for a sample of a large system. */
+void tsr_reference_pair_force(const tsr_model *model, const tsr_configuration *at, int atom,
+                              double f[3]);
 
 /* Sets d to the shortest image of to - from, and returns its length. If that is over `reach`, the
  * search may stop at a longer image. */

@@ -16,6 +16,8 @@ static tsr_snapshot keep(tsr_test *t, const tsr_topology *top, tsr_snapshot s)
     s.f = copy_of(t, s.f, top->atom_count, sizeof(tsr_vec3));
     s.state.baths = copy_of(t, s.state.baths, baths, sizeof(tsr_bath_state));
     s.energies.baths = copy_of(t, s.energies.baths, baths, sizeof(tsr_bath_report));
+    s.energies.groups = copy_of(t, s.energies.groups,
+                                tsr_group_energy_count(top->energy_groups.count), sizeof(double));
     return s;
 }
 

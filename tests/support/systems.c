@@ -163,6 +163,14 @@ static void add_entry(tsr_test *t, tsr_topology *top, tsr_interaction type, cons
     list->parameters[list->count++] = set;
 }
 
+void tsr_test_set_energy_groups(tsr_test *t, tsr_model *model, int count)
+{
+    tsr_topology *top = &model->topology;
+    top->energy_groups = (tsr_partition){count, NULL, TSR_NEW(&t->pool, tsr_u8, top->atom_count)};
+    for (int i = 0; i < top->atom_count; i++)
+        top->energy_groups.of_atom[i] = (tsr_u8)tsr_test_uniform(t, 0, count);
+}
+
 void tsr_test_add(tsr_test *t, tsr_model *model, tsr_interaction type, const int *atoms,
                   tsr_parameters parameters)
 {

@@ -61,6 +61,9 @@ void tsr_test_set_cutoff(tsr_model *model, double cutoff);
 /* Sets a mesh of at most `spacing` nm along each box vector. */
 void tsr_test_set_mesh(tsr_model *model, double spacing, int order);
 
+/* Deals the atoms at random into energy groups, which have no names. */
+void tsr_test_set_energy_groups(tsr_test *t, tsr_model *model, int count);
+
 /* Appends an interaction with parameters of its own. */
 void tsr_test_add(tsr_test *t, tsr_model *model, tsr_interaction type, const int *atoms,
                   tsr_parameters parameters);
