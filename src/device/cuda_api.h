@@ -35,6 +35,8 @@ enum {
     CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8
 };
 
+enum { CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+
 /* CUlaunchAttribute */
 typedef struct tsr_cuda_launch_attribute {
     int id;

@@ -174,11 +174,17 @@ static void cuda_configure(tsr_device *device, const tsr_kernel *kernel,
 static void cuda_launch(tsr_device *device, tsr_stream stream, const tsr_launch *launch)
 {
     const tsr_cuda *cu = enter(device);
+    /* Safe because every kernel starts with tsr_await_earlier_kernels. */
+    tsr_cuda_launch_attribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                       .value.integer = 1};
+    const bool starts_early = device->info.architecture >= 90 && stream == TSR_STREAM_MAIN;
     const tsr_cuda_launch_config config = {.grid = {launch->blocks, 1, 1},
                                            .block = {launch->threads, 1, 1},
                                            .dynamic_shared_bytes =
                                                launch->kernel->dynamic_shared_bytes,
-                                           .stream = cu->streams[stream]};
+                                           .stream = cu->streams[stream],
+                                           .attributes = &early,
+                                           .attribute_count = starts_early};
     void *parameters[] = {(void *)launch->args, (void *)&launch->count};
     const int result = cu->LaunchKernelEx(&config, launch->kernel->handle, parameters, NULL);
     if (result != CUDA_SUCCESS)

@@ -74,6 +74,7 @@ typedef enum tsr_stream {
     TSR_STREAM_MAIN, /* high priority: the chain of mesh and update, and all transfers */
     TSR_STREAM_PAIRS,
     TSR_STREAM_BONDED, /* high priority */
+    TSR_STREAM_HALO,   /* high priority: pairs with halo atoms */
     TSR_STREAM_COUNT
 } tsr_stream;
 

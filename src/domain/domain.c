@@ -20,7 +20,9 @@ static void set_up_sort(tsr_domain *domain, const float *charges)
     tsr_device *device = domain->device;
     const tsr_grid *grid = &domain->grid;
     const tsr_atoms *atoms = &domain->atoms;
-    const int groups = domain->motion.groups.count, columns = grid->columns_x * grid->columns_y;
+    const int groups = domain->motion.groups.count,
+              files = tsr_stored_files(tsr_grid_columns(grid));
+    const int columns = files * grid->columns_y;
     const char *file = "domain/kernels/sort.h";
     *domain->sorter = (struct tsr_sorter){
         .args = {TSR_BIND_GROUPS(&domain->motion.groups),
@@ -29,7 +31,7 @@ static void set_up_sort(tsr_domain *domain, const float *charges)
                  .charge_of_atom = TSR_DEVICE_CLONE(device, charges, atoms->count),
                  .box = atoms->box,
                  .column_tally = TSR_DEVICE_NEW(device, tsr_tally, columns),
-                 .file_tally = TSR_DEVICE_NEW(device, tsr_tally, grid->columns_x),
+                 .file_tally = TSR_DEVICE_NEW(device, tsr_tally, files),
                  .column_first_key = TSR_DEVICE_NEW(device, int, columns + 1),
                  .binned = TSR_DEVICE_NEW(device, tsr_int4, groups),
                  .keys = TSR_DEVICE_NEW(device, tsr_int4, groups),
@@ -42,11 +44,11 @@ static void set_up_sort(tsr_domain *domain, const float *charges)
                  .slot_of_atom = atoms->slot_of_atom,
                  .placed = domain->motion.placed,
                  .alarm = atoms->forces.alarm,
-                 .columns_x = grid->columns_x,
-                 .columns_y = grid->columns_y},
+                 .columns = tsr_grid_columns(grid),
+                 .home_slots = atoms->home_slots},
         .passes = {{TSR_LOAD_ITEM_KERNEL(device, file, NULL, clear_slots), atoms->slots},
                    {TSR_LOAD_ITEM_KERNEL(device, file, NULL, bin_groups), groups},
-                   {TSR_LOAD_ITEM_KERNEL(device, file, NULL, tally_files), grid->columns_x},
+                   {TSR_LOAD_ITEM_KERNEL(device, file, NULL, tally_files), files},
                    {TSR_LOAD_ITEM_KERNEL(device, file, NULL, start_columns), columns + 1},
                    {TSR_LOAD_ITEM_KERNEL(device, file, NULL, scatter_keys), groups},
                    {TSR_LOAD_ITEM_KERNEL(device, file, NULL, place_groups), groups}},
@@ -55,14 +57,20 @@ static void set_up_sort(tsr_domain *domain, const float *charges)
     };
 }
 
-tsr_status tsr_domain_create(tsr_device *device, const tsr_model *model, const tsr_groups *groups,
-                             int sum_count, tsr_pool *pool, tsr_domain *out, tsr_error *err)
+tsr_status tsr_domain_create_slab(tsr_device *device, const tsr_model *model,
+                                  const tsr_groups *groups, tsr_slab slab, int sum_count,
+                                  tsr_pool *pool, tsr_domain *out, tsr_error *err)
 {
     const int count = model->topology.atom_count;
     *out = (tsr_domain){.device = device, .sorter = TSR_NEW(pool, struct tsr_sorter, 1)};
     TSR_TRY(tsr_pool_status(pool, err));
     TSR_TRY(tsr_grid_create(device, model->start.box, model->start.x, count, &out->grid, err));
-    out->atoms = tsr_atoms_create(device, count, tsr_grid_slots(&out->grid, count), sum_count);
+    const int files = out->grid.columns_x, home_slots = tsr_grid_slots(&out->grid, count);
+    out->grid.first_home_file = files * slab.index / slab.count;
+    out->grid.home_files = files * (slab.index + 1) / slab.count - out->grid.first_home_file;
+    out->atoms =
+        tsr_atoms_create(device, count, slab.count > 1 ? 2 * home_slots : home_slots, sum_count);
+    out->atoms.home_slots = home_slots;
     out->motion = (tsr_motion){.groups = tsr_groups_clone(device, groups),
                                .placed = TSR_DEVICE_NEW(device, tsr_placed_group, groups->count),
                                .v = TSR_DEVICE_NEW(device, tsr_vec3, out->atoms.slots)};
@@ -71,6 +79,13 @@ tsr_status tsr_domain_create(tsr_device *device, const tsr_model *model, const t
     out->f_of_atom = TSR_DEVICE_NEW(device, tsr_vec3, count);
     set_up_sort(out, model->topology.charge);
     return tsr_device_status(device, err);
+}
+
+tsr_status tsr_domain_create(tsr_device *device, const tsr_model *model, const tsr_groups *groups,
+                             int sum_count, tsr_pool *pool, tsr_domain *out, tsr_error *err)
+{
+    return tsr_domain_create_slab(device, model, groups, (tsr_slab){0, 1}, sum_count, pool, out,
+                                  err);
 }
 
 void tsr_domain_load(const tsr_domain *domain, const tsr_state *state)

@@ -19,9 +19,20 @@ typedef struct tsr_domain {
     struct tsr_sorter *sorter;
 } tsr_domain;
 
-/* The groups are on the host. The model's start only sizes the grid. `pool` outlives the domain. */
+/* The groups are on the host. The model's start only sizes the grid. `pool` outlives the domain,
+ * and all atoms are at home in it. */
 tsr_status tsr_domain_create(tsr_device *device, const tsr_model *model, const tsr_groups *groups,
                              int sum_count, tsr_pool *pool, tsr_domain *out, tsr_error *err);
+
+typedef struct tsr_slab {
+    int index, count;
+} tsr_slab;
+
+/* One of several domains, whose home is a slab along x. All other atoms are its halo. Only the
+ * non-bonded module works on such a domain so far. */
+tsr_status tsr_domain_create_slab(tsr_device *device, const tsr_model *model,
+                                  const tsr_groups *groups, tsr_slab slab, int sum_count,
+                                  tsr_pool *pool, tsr_domain *out, tsr_error *err);
 
 /* Sets the box and the copy in topology order. Groups must be whole. A sort must follow. */
 void tsr_domain_load(const tsr_domain *domain, const tsr_state *state);

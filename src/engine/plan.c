@@ -22,6 +22,7 @@ const char *tsr_phase_name(tsr_phase phase)
         [TSR_PHASE_CLOSE] = "Global sums",
         [TSR_PHASE_RESCALE] = "Rescale",
         [TSR_PHASE_FOLLOW_BOX] = "Follow the box",
+        [TSR_PHASE_TRANSFER] = "Transfers",
     };
     return names[phase];
 }
@@ -65,7 +66,7 @@ tsr_plan tsr_plan_step(tsr_step_kind kind, bool has_mesh)
 
 static void link_streams(tsr_device *device, bool fork)
 {
-    for (tsr_stream side = TSR_STREAM_MAIN + 1; side < TSR_STREAM_COUNT; side++)
+    for (tsr_stream side = TSR_STREAM_PAIRS; side <= TSR_STREAM_BONDED; side++)
         tsr_stream_wait(device, fork ? side : TSR_STREAM_MAIN, fork ? TSR_STREAM_MAIN : side);
 }
 
@@ -98,5 +99,6 @@ void tsr_execute(const tsr_executor *executor, tsr_step_kind kind, tsr_operation
     case TSR_PHASE_CLOSE: tsr_integrator_close(integrator, kind.duties); break;
     case TSR_PHASE_RESCALE: tsr_integrator_rescale(integrator, kind.duties); break;
     case TSR_PHASE_FOLLOW_BOX: tsr_nonbonded_follow_box(system->nonbonded, stream); break;
+    case TSR_PHASE_TRANSFER: break;
     }
 }

@@ -26,6 +26,7 @@ typedef enum tsr_phase {
     TSR_PHASE_CLOSE,
     TSR_PHASE_RESCALE,
     TSR_PHASE_FOLLOW_BOX,
+    TSR_PHASE_TRANSFER, /* to the host; no part of a plan */
     TSR_PHASE_COUNT,
 
     /* No work, only dependencies: the other streams wait for the main one, or it for them. */

@@ -4,8 +4,8 @@
 
 enum {
     GRAPHS = 64,
-    /* A timed step on a GPU takes about twice as long, so one in 200 costs under 0.5%. */
-    STEPS_PER_TIMED_STEP = 400,
+    /* A timed step on a GPU takes up to three times as long, so timing costs at most 0.2%. */
+    STEPS_PER_TIMED_STEP = 1000,
     MAX_TIMED_OPERATIONS = TSR_MAX_STRETCH * TSR_PHASE_COUNT
 };
 
@@ -23,6 +23,7 @@ typedef struct phase_clock {
 struct tsr_runner {
     tsr_executor executor;
     tsr_device *device;
+    bool uses_graphs, times_all, times_some;
     recorded_stretch recorded[GRAPHS];
     phase_clock clocks[TSR_PHASE_COUNT];
 
@@ -41,6 +42,15 @@ tsr_runner *tsr_runner_create(tsr_executor executor, tsr_pool *pool)
     if (!runner) return NULL;
     runner->executor = executor;
     runner->device = executor.system->device;
+    const tsr_device_info *info = tsr_device_describe(runner->device);
+    const tsr_switches *switches = &executor.system->switches;
+    runner->uses_graphs = info->has_graphs && !switches->single_launches;
+    runner->times_all =
+        !info->runs_blocks || switches->time_every_step; /* the host's clock is free */
+    runner->times_some = !switches->no_gpu_timing;
+    if (info->runs_blocks)
+        tsr_note(&executor.system->notes, TSR_INFO, "Launches: %s",
+                 runner->uses_graphs && !runner->times_all ? "graphs" : "one kernel at a time");
     return runner;
 }
 
@@ -116,35 +126,44 @@ static void collect_times(tsr_runner *runner)
 /* Returns whether the stretch has a phase that was never timed. */
 static bool count_calls(tsr_runner *runner, const tsr_stretch *stretch)
 {
-    bool is_new = false;
+    bool is_wanted = false;
     for (int s = 0; s < stretch->steps; s++) {
         const tsr_plan plan = plan_of(runner, stretch->kinds[s]);
         for (int k = 0; k < plan.count; k++) {
             if (plan.operations[k].phase >= TSR_PHASE_COUNT) continue;
             phase_clock *clock = &runner->clocks[plan.operations[k].phase];
             clock->calls++;
-            is_new |= clock->samples == 0;
+            is_wanted |= clock->samples == 0;
         }
     }
-    return is_new;
+    return is_wanted;
 }
 
 void tsr_runner_queue(tsr_runner *runner, const tsr_stretch *stretch, int64_t first_step)
 {
-    const tsr_device_info *info = tsr_device_describe(runner->device);
-    const bool is_new = count_calls(runner, stretch);
-    if (!info->runs_blocks) { /* the host's clock is free to read */
-        run_timed(runner, stretch);
+    const bool is_wanted = count_calls(runner, stretch) || first_step >= runner->next_timing;
+    if (runner->times_all && runner->timed_count > 0) {
+        tsr_event_wait(runner->device, runner->events[runner->timed_count]);
         collect_times(runner);
-    } else if (runner->timed_count == 0 && (is_new || first_step >= runner->next_timing)) {
+    }
+    if (runner->times_all || (runner->times_some && is_wanted && runner->timed_count == 0)) {
         run_timed(runner, stretch);
         runner->timed_until = first_step + stretch->steps - 1;
-        runner->next_timing = first_step + (int64_t)STEPS_PER_TIMED_STEP * stretch->steps + 1;
-    } else if (info->has_graphs) {
+        /* One stretch further each time, so that the samples pass through all kinds of step. */
+        runner->next_timing = first_step + (int64_t)(STEPS_PER_TIMED_STEP + 1) * stretch->steps;
+    } else if (runner->uses_graphs) {
         run_recorded(runner, stretch, first_step);
     } else {
         run_overlapped(runner, stretch);
     }
+}
+
+void tsr_runner_transferred(tsr_runner *runner, int64_t step)
+{
+    runner->clocks[TSR_PHASE_TRANSFER].calls++;
+    if (runner->timed_count == 0 || step != runner->timed_until) return;
+    runner->timed_phases[runner->timed_count++] = TSR_PHASE_TRANSFER;
+    record_event(runner);
 }
 
 void tsr_runner_reached(tsr_runner *runner, int64_t step)
@@ -163,10 +182,9 @@ void tsr_runner_forget(tsr_runner *runner)
 
 void tsr_runner_mark(tsr_runner *runner)
 {
-    const bool samples_are_plenty = !tsr_device_describe(runner->device)->runs_blocks;
     for (phase_clock *clock = runner->clocks; clock < runner->clocks + TSR_PHASE_COUNT; clock++) {
         clock->calls = 0;
-        if (samples_are_plenty) *clock = (phase_clock){0};
+        if (runner->times_all) *clock = (phase_clock){0};
     }
 }
 
@@ -175,10 +193,12 @@ int tsr_runner_times(const tsr_runner *runner, tsr_phase_time times[TSR_MAX_PHAS
     int count = 0;
     for (tsr_phase phase = 0; phase < TSR_PHASE_COUNT; phase++) {
         const phase_clock *clock = &runner->clocks[phase];
-        if (clock->calls == 0 || clock->samples == 0) continue;
-        times[count++] = (tsr_phase_time){tsr_phase_name(phase), clock->calls,
-                                          clock->sampled_seconds * (double)clock->calls /
-                                              (double)clock->samples};
+        if (clock->calls == 0) continue;
+        const double seconds = clock->samples > 0 ? clock->sampled_seconds * (double)clock->calls /
+                                                        (double)clock->samples
+                                                  : -1;
+        times[count++] =
+            (tsr_phase_time){tsr_phase_name(phase), clock->calls, clock->samples, seconds};
     }
     return count;
 }

@@ -20,6 +20,8 @@ tsr_runner *tsr_runner_create(tsr_executor executor, tsr_pool *pool);
 
 /* first_step is the number of the stretch's first step. */
 void tsr_runner_queue(tsr_runner *runner, const tsr_stretch *stretch, int64_t first_step);
+/* Tells the runner that copies to the host were just queued, after this step. */
+void tsr_runner_transferred(tsr_runner *runner, int64_t step);
 /* Tells the runner that the device has finished this step. */
 void tsr_runner_reached(tsr_runner *runner, int64_t step);
 /* Needed when an array has moved. Drops the graphs, and any timing under way. */

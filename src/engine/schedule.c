@@ -22,7 +22,7 @@ unsigned tsr_schedule_due(const tsr_schedule *schedule, int64_t step)
     if (step == schedule->checkpoint_step) due |= TSR_DUE_CHECKPOINT;
     if (step == schedule->mark_step) due |= TSR_DUE_MARK;
     if (step == schedule->last_step) due |= TSR_DUE_LAST | TSR_DUE_ENERGY | TSR_DUE_LOG;
-    return due;
+    return schedule->switches.never_energy ? due & ~(unsigned)TSR_HAS_ENERGIES : due;
 }
 
 static bool needs_pressure(const tsr_schedule *schedule, int64_t step)
@@ -51,6 +51,7 @@ static int duties_of(const tsr_schedule *schedule, int64_t step)
     if (is_on(step, thermostat) || needs_pressure(schedule, step + 1) ||
         is_on(step + 1, schedule->lists.search_interval))
         duties |= TSR_DUTY_KINETIC;
+    if (schedule->switches.always_energy) duties |= TSR_DUTY_KINETIC; /* which clears the sums */
     return duties;
 }
 
@@ -58,18 +59,20 @@ tsr_step_kind tsr_schedule_kind(const tsr_schedule *schedule, int64_t step)
 {
     const unsigned due = tsr_schedule_due(schedule, step);
     const int duties = duties_of(schedule, step);
+    const bool is_first = step == schedule->first_step;
     int work = 0;
-    /* Setting up has left the first step's lists, and its state in topology order. */
-    if (step != schedule->first_step) {
-        if (is_on(step, schedule->lists.search_interval)) work |= TSR_WORK_STORE | TSR_WORK_SEARCH;
-        if (is_on(step, schedule->lists.prune_interval)) work |= TSR_WORK_PRUNE;
-        if (due & (TSR_HAS_X | TSR_HAS_V)) work |= TSR_WORK_STORE;
-    }
+    if (is_first || is_on(step, schedule->lists.search_interval))
+        work |= TSR_WORK_SEARCH | TSR_WORK_PRUNE;
+    if (is_on(step, schedule->lists.prune_interval) || schedule->switches.always_prune)
+        work |= TSR_WORK_PRUNE;
+    /* The first step finds the state in topology order already. */
+    if (!is_first && ((work & TSR_WORK_SEARCH) || (due & (TSR_HAS_X | TSR_HAS_V))))
+        work |= TSR_WORK_STORE;
     if (due) work |= TSR_WORK_RECORD;
     if (due & TSR_DUE_F) work |= TSR_WORK_STORE_FORCES;
 
     tsr_outputs outputs = (duties & TSR_DUTY_PRESSURE) ? TSR_WITH_VIRIAL : TSR_FORCES_ONLY;
-    if (due & TSR_HAS_ENERGIES) outputs = TSR_WITH_ENERGY;
+    if ((due & TSR_HAS_ENERGIES) || schedule->switches.always_energy) outputs = TSR_WITH_ENERGY;
     return (tsr_step_kind){(uint8_t)work, (uint8_t)duties, (uint8_t)outputs};
 }
 

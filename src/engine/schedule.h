@@ -3,6 +3,7 @@
 #ifndef TSR_ENGINE_SCHEDULE_H
 #define TSR_ENGINE_SCHEDULE_H
 
+#include "base/switches.h"
 #include "engine/list_buffer.h"
 #include "model/snapshot.h"
 
@@ -10,6 +11,7 @@
 typedef struct tsr_schedule {
     const tsr_settings *settings;
     tsr_list_plan lists;
+    tsr_switches switches;
     int64_t first_step, last_step, mark_step, checkpoint_step;
     bool is_new_run;
 } tsr_schedule;

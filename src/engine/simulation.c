@@ -72,7 +72,6 @@ static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
         return tsr_fail(err, TSR_ERR_INPUT,
                         "the run would end at step %" PRId64 ", before its start at %" PRId64,
                         span->last_step, system->start.step);
-    tsr_bonded_remap(system->bonded, TSR_STREAM_MAIN);
     TSR_TRY(tsr_integrator_create(system->device, model, &system->domain.atoms,
                                   &system->domain.motion, &system->start, span->resume != NULL,
                                   &system->pool, &sim->integrator, err));
@@ -80,6 +79,7 @@ static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
     TSR_TRY(tsr_pool_status(&system->pool, err));
     sim->schedule = (tsr_schedule){.settings = &model->settings,
                                    .lists = system->lists,
+                                   .switches = system->switches,
                                    .first_step = system->start.step,
                                    .last_step = span->last_step,
                                    .mark_step = span->mark_step,
@@ -159,6 +159,7 @@ static void queue_fence(tsr_simulation *sim, int64_t step, unsigned due)
         f->group_energies =
             tsr_totals_fetch_groups(tsr_integrator_totals(sim->integrator), f->group_staging);
     tsr_download_later(device, f->alarm, domain->atoms.forces.alarm, sizeof *f->alarm);
+    tsr_runner_transferred(sim->runner, step);
     tsr_event_record(device, TSR_STREAM_MAIN, f->reached);
 }
 

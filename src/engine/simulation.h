@@ -40,12 +40,12 @@ tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot
 int64_t tsr_simulation_request_checkpoint(tsr_simulation *simulation);
 int64_t tsr_simulation_request_stop(tsr_simulation *simulation);
 
-/* Where the time went since the mark, or since the start. On a GPU phases overlap, and their times
- * are estimated from a sample of the steps. */
+/* Where the time went since the mark, or since the start. On a GPU phases overlap; their times
+ * are estimated from a sample of the steps, in which each has the device to itself. */
 typedef struct tsr_phase_time {
     const char *name;
-    int64_t calls;
-    double seconds;
+    int64_t calls, samples;
+    double seconds; /* negative if no call was timed */
 } tsr_phase_time;
 
 enum { TSR_MAX_PHASES = 32 };

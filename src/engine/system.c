@@ -141,7 +141,7 @@ tsr_status tsr_system_explain(const tsr_system *system, tsr_alarm alarm, int64_t
     const char *trouble = "moved too far in one step";
     if (alarm.raised & TSR_ALARM_CONSTRAINT)
         trouble = "moved too far for its constraints to be restored";
-    if (alarm.raised & TSR_ALARM_MESH_OVERFLOW) trouble = "lies in an impossible pile of charge";
+    if (alarm.raised & TSR_ALARM_MESH_OVERFLOW) trouble = "lies where charges have piled up";
     if (alarm.raised & TSR_ALARM_FORCE_CAPPED) trouble = "feels a force too large to sum";
     if (alarm.raised & TSR_ALARM_NOT_FINITE)
         trouble = "has a force or an energy that is not finite";

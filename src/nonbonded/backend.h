@@ -16,9 +16,10 @@ typedef struct tsr_pair_context {
     float outer_radius, inner_radius;
     tsr_pair_kernel kernel;
     bool lists_are_used_once;
+    bool is_nonlocal; /* the list pairs home atoms with halo atoms, not with each other */
 
     tsr_float4 *shifts;    /* [TSR_SHIFT_COUNT] */
-    tsr_cluster *clusters; /* by cluster; empty ones come last */
+    tsr_cluster *clusters; /* by cluster; empty ones end the home, and the halo */
     tsr_float2 *lj;        /* by slot */
     tsr_float2 *lj_table;  /* see tsr_pair_parameters */
     tsr_float2 *mesh_lj;   /* by slot; empty without LJ-PME */
@@ -30,10 +31,10 @@ typedef struct tsr_pair_context {
 #define TSR_BIND_EXCLUSIONS(context)                                                              \
     .exclusion_keys = (context)->exclusions.keys, .exclusion_masks = (context)->exclusions.masks, \
     .exclusion_width = (context)->exclusions.width
-#define TSR_BIND_SEARCH(context)                                                      \
-    .clusters = (context)->clusters, .column_start = (context)->grid->column_start,   \
-    .reach = (context)->grid->reach, .box = (context)->atoms->box,                    \
-    .columns_x = (context)->grid->columns_x, .columns_y = (context)->grid->columns_y, \
+#define TSR_BIND_SEARCH(context)                                                         \
+    .clusters = (context)->clusters, .column_start = (context)->grid->column_start,      \
+    .reach = (context)->grid->reach, .box = (context)->atoms->box,                       \
+    .columns = tsr_grid_columns((context)->grid), .is_nonlocal = (context)->is_nonlocal, \
     .outer_radius = (context)->outer_radius
 
 /* While an alarm is raised the lists may be incomplete: `search` and `prune` must then do nothing,

@@ -1,7 +1,7 @@
 /* The lists and pair kernels of CUDA and OpenCL devices. */
 #include "base/pool.h"
-#include "nonbonded/backend.h"
-#include "nonbonded/kernels/lists.h"
+#include "nonbonded/gpu_tuning.h"
+#include "nonbonded/kernels/open_list.h"
 
 #include <limits.h>
 
@@ -9,7 +9,10 @@ typedef struct gpu_lists {
     tsr_pool pool;
     const tsr_pair_context *context;
     int clusters;
-    bool is_fresh; /* no prune has been queued since the search */
+    tsr_gpu_tuning tuning;
+    bool is_fresh;   /* no prune has been queued since the search */
+    bool must_prune; /* the legacy kernel, in its next call */
+    bool has_pruned; /* it did in its last */
 
     tsr_list_use *use;
     tsr_row *rows;
@@ -18,42 +21,64 @@ typedef struct gpu_lists {
     tsr_piece *pieces;
     int outer_capacity, batch_capacity, piece_capacity;
 
-    tsr_kernel *open_list, *search, *first_prune, *prune, *pairs[TSR_OUTPUTS_COUNT];
+    tsr_kernel *open_list, *search, *first_prune, *prune;
+    tsr_kernel *pairs[TSR_OUTPUTS_COUNT], *pruning_pairs[TSR_OUTPUTS_COUNT];
 } gpu_lists;
 
-/* Whole lists are quickest once they fill the device several times over. Short of that, smaller
- * pieces even out the work. */
-static int piece_batches(const gpu_lists *lists)
+static tsr_kernel *load_pair_kernel(const gpu_lists *lists, tsr_outputs outputs, bool prunes)
 {
-    const int multiprocessors = tsr_device_describe(lists->context->device)->multiprocessors;
-    const int clusters_each = lists->clusters / multiprocessors;
-    return clusters_each < 16 ? 4 : clusters_each < 64 ? 6 : 32;
+    const tsr_pair_context *context = lists->context;
+    const tsr_gpu_tuning *tuning = &lists->tuning;
+    const tsr_pair_flavour flavour = context->flavour;
+    const bool with_energy = outputs == TSR_WITH_ENERGY;
+    const tsr_define defines[] = {
+        {"TSR_OUTPUTS", outputs},
+        {"TSR_BY_GROUP", with_energy && context->atoms->energy_groups.count > 1},
+        {"TSR_PRUNES", prunes},
+        {"TSR_WARPS_PER_BLOCK", tuning->warps_per_block},
+        {"TSR_RESIDENT_WARPS", tuning->resident_warps[outputs]},
+        {"TSR_RELOADS_I_ATOMS", tuning->reloads_i_atoms},
+        {"TSR_FLAVOUR_FORCE_DEGREE", flavour.force_degree},
+        {"TSR_FLAVOUR_ENERGY_DEGREE", with_energy ? flavour.energy_degree : 0},
+        {"TSR_FLAVOUR_LJ_RULE", flavour.lj_rule},
+        {"TSR_FLAVOUR_LJ_MODIFIER", flavour.lj_modifier},
+        {"TSR_FLAVOUR_SHORTER_LJ_CUTOFF", flavour.shorter_lj_cutoff},
+        {"TSR_FLAVOUR_UNCENTRED", flavour.uncentred},
+        {"TSR_FLAVOUR_TABULATED", flavour.tabulated},
+        {"TSR_FLAVOUR_LJ_MESH", flavour.lj_mesh},
+        {"TSR_FLAVOUR_MESH_DEGREE", flavour.mesh_degree},
+        {0}};
+    const char *file =
+        tuning->is_legacy ? "nonbonded/kernels/tiles.h" : "nonbonded/kernels/pairs.h";
+    tsr_kernel *kernel = TSR_LOAD_BLOCK_KERNEL(context->device, file, defines, pair_forces);
+    tsr_kernel_configure(context->device, kernel, tuning->dynamic_shared_bytes, tuning->cache);
+    return kernel;
+}
+
+static bool prunes_as_it_goes(const gpu_lists *lists)
+{
+    return lists->tuning.is_legacy && !lists->context->lists_are_used_once;
 }
 
 static void load_kernels(gpu_lists *lists)
 {
     tsr_device *device = lists->context->device;
-    const char *search = "nonbonded/kernels/search.h", *prune = "nonbonded/kernels/prune.h";
-    lists->open_list = TSR_LOAD_ITEM_KERNEL(device, search, NULL, open_list);
-    lists->search = TSR_LOAD_BLOCK_KERNEL(device, search, NULL, search_clusters);
-    tsr_define pruning[] = {{"TSR_REFINES", 0}, {"TSR_PIECE_BATCHES", piece_batches(lists)}, {0}};
-    lists->prune = TSR_LOAD_BLOCK_KERNEL(device, prune, pruning, prune_rows);
-    pruning[0].value = 1;
-    lists->first_prune = TSR_LOAD_BLOCK_KERNEL(device, prune, pruning, prune_rows);
-
-    const tsr_pair_flavour flavour = lists->context->flavour;
-    for (int outputs = 0; outputs < TSR_OUTPUTS_COUNT; outputs++) {
-        const tsr_define defines[] = {{"TSR_OUTPUTS", outputs},
-                                      {"TSR_RESIDENT_WARPS", outputs == TSR_FORCES_ONLY ? 20 : 16},
-                                      {"TSR_FLAVOUR_FORCE_DEGREE", flavour.force_degree},
-                                      {"TSR_FLAVOUR_ENERGY_DEGREE", flavour.energy_degree},
-                                      {"TSR_FLAVOUR_LJ_RULE", flavour.lj_rule},
-                                      {"TSR_FLAVOUR_LJ_MODIFIER", flavour.lj_modifier},
-                                      {"TSR_FLAVOUR_SHORTER_LJ_CUTOFF", flavour.shorter_lj_cutoff},
-                                      {0}};
-        lists->pairs[outputs] =
-            TSR_LOAD_BLOCK_KERNEL(device, "nonbonded/kernels/pairs.h", defines, pair_forces);
+    lists->open_list =
+        TSR_LOAD_ITEM_KERNEL(device, "nonbonded/kernels/open_list.h", NULL, open_list);
+    lists->search =
+        TSR_LOAD_BLOCK_KERNEL(device, "nonbonded/kernels/search.h", NULL, search_clusters);
+    for (tsr_outputs outputs = 0; outputs < TSR_OUTPUTS_COUNT; outputs++) {
+        lists->pairs[outputs] = load_pair_kernel(lists, outputs, false);
+        if (prunes_as_it_goes(lists))
+            lists->pruning_pairs[outputs] = load_pair_kernel(lists, outputs, true);
     }
+    if (lists->tuning.is_legacy) return;
+    const char *file = "nonbonded/kernels/prune.h";
+    tsr_define defines[] = {
+        {"TSR_REFINES", 0}, {"TSR_PIECE_BATCHES", lists->tuning.piece_batches}, {0}};
+    lists->prune = TSR_LOAD_BLOCK_KERNEL(device, file, defines, prune_rows);
+    defines[0].value = 1;
+    lists->first_prune = TSR_LOAD_BLOCK_KERNEL(device, file, defines, prune_rows);
 }
 
 static void destroy(void *opaque)
@@ -74,13 +99,11 @@ static tsr_status create(const tsr_pair_context *context, const tsr_notes *notes
     *lists = (gpu_lists){.pool = pool,
                          .context = context,
                          .clusters = clusters,
+                         .tuning = tsr_tune_for_gpu(tsr_device_describe(device), context, notes),
                          .use = TSR_DEVICE_NEW(device, tsr_list_use, 1),
                          .rows = TSR_DEVICE_NEW(device, tsr_row, clusters)};
     *out = lists;
     load_kernels(lists);
-    tsr_note(notes, TSR_INFO,
-             "Pair kernel: 8x1 on the GPU, a warp for up to %d batches of %d atoms",
-             piece_batches(lists), TSR_BATCH_SIZE);
     return tsr_device_status(device, err);
 }
 
@@ -112,6 +135,8 @@ static void prune(void *opaque, tsr_stream stream)
 {
     gpu_lists *lists = opaque;
     const tsr_pair_context *context = lists->context;
+    lists->must_prune = prunes_as_it_goes(lists);
+    if (lists->tuning.is_legacy) return;
     const tsr_prune_rows_args args = {TSR_BIND_EXCLUSIONS(context),
                                       .xq = context->atoms->xq,
                                       .shifts = context->shifts,
@@ -135,21 +160,76 @@ static void prune(void *opaque, tsr_stream stream)
 
 static void forces(void *opaque, tsr_stream stream, tsr_outputs outputs)
 {
-    const gpu_lists *lists = opaque;
+    gpu_lists *lists = opaque;
     const tsr_pair_context *context = lists->context;
+    const tsr_gpu_tuning *tuning = &lists->tuning;
     const tsr_pair_forces_args args = {TSR_BIND_FORCES(context->atoms),
                                        TSR_BIND_SUMS(context->atoms),
+                                       TSR_BIND_ENERGY_GROUPS(context->atoms),
+                                       TSR_BIND_EXCLUSIONS(context),
                                        .xq = context->atoms->xq,
                                        .shifts = context->shifts,
                                        .lj = context->lj,
+                                       .mesh_lj = context->mesh_lj,
                                        .lj_table = context->lj_table,
+                                       .ewald_table = context->ewald_table,
                                        .pieces = lists->pieces,
                                        .inner = lists->inner,
                                        .masks = lists->masks,
                                        .use = lists->use,
+                                       .clusters = context->clusters,
+                                       .rows = lists->rows,
+                                       .outer = lists->outer,
+                                       .cluster_count = lists->clusters,
+                                       .row_parts = tuning->row_parts,
+                                       .inner_radius = context->inner_radius,
                                        .constants = context->constants};
-    tsr_launch_blocks(context->device, stream, lists->pairs[outputs], lists->piece_capacity,
-                      TSR_BATCH_SIZE, &args);
+    const int warps =
+        tuning->is_legacy ? lists->clusters * tuning->row_parts : lists->piece_capacity;
+    tsr_launch_blocks(context->device, stream,
+                      lists->must_prune ? lists->pruning_pairs[outputs] : lists->pairs[outputs],
+                      tsr_divide_up(warps, tuning->warps_per_block),
+                      tuning->warps_per_block * TSR_WARP_SIZE, &args);
+    lists->has_pruned = lists->must_prune;
+    lists->must_prune = false;
+}
+
+static int64_t legacy_batches(const gpu_lists *lists, const tsr_row *rows, const tsr_u32 *outer)
+{
+    int64_t batches = 0;
+    for (int warp = 0, parts = lists->tuning.row_parts; warp < lists->clusters * parts; warp++) {
+        const tsr_row part = tsr_part_of_row(rows[warp / parts], warp % parts, parts);
+        int tiles = 2 * part.count;
+        for (int n = 0; n < part.count && !lists->has_pruned; n++)
+            tiles -= tsr_popcount(outer[part.first + n] & (tsr_tile_mark(0) | tsr_tile_mark(1)));
+        batches += tsr_divide_up(tiles, TSR_BATCH_SIZE / TSR_TILE_ATOMS);
+    }
+    return batches;
+}
+
+static int64_t slots(void *opaque)
+{
+    const gpu_lists *lists = opaque;
+    tsr_device *device = lists->context->device;
+    tsr_list_use use;
+    tsr_download(device, &use, lists->use, sizeof use);
+    int64_t batches = use.inner & UINT32_MAX;
+    if (lists->tuning.is_legacy) {
+        tsr_pool scratch = {0};
+        tsr_row *rows = TSR_NEW(&scratch, tsr_row, lists->clusters);
+        tsr_u32 *outer = TSR_NEW(&scratch, tsr_u32, lists->outer_capacity);
+        if (rows && outer) {
+            tsr_download(device, rows, lists->rows, (size_t)lists->clusters * sizeof *rows);
+            tsr_download(device, outer, lists->outer,
+                         (size_t)lists->outer_capacity * sizeof *outer);
+            batches = legacy_batches(lists, rows, outer);
+        } else {
+            tsr_device_fail(device, TSR_ERR_MEMORY,
+                            "out of host memory for a copy of the pair list");
+        }
+        tsr_pool_free(&scratch);
+    }
+    return batches * TSR_BATCH_SIZE * TSR_CLUSTER_SIZE;
 }
 
 /* Returns whether the capacity had to change. It then has room for the list to fluctuate. */
@@ -182,7 +262,9 @@ static void grow(void *opaque)
             replace(device, lists->outer, (size_t)lists->outer_capacity, sizeof(tsr_u32));
     if (raise_capacity(device, use.inner >> 32, &lists->piece_capacity))
         lists->pieces =
-            replace(device, lists->pieces, (size_t)lists->piece_capacity, sizeof(tsr_piece));
+            replace(device, lists->pieces,
+                    (size_t)lists->piece_capacity + (size_t)lists->tuning.warps_per_block,
+                    sizeof(tsr_piece));
     if (raise_capacity(device, use.inner & UINT32_MAX, &lists->batch_capacity)) {
         const size_t entries = ((size_t)lists->batch_capacity + 1) * TSR_BATCH_SIZE;
         lists->inner = replace(device, lists->inner, entries, sizeof(tsr_u32));
@@ -195,4 +277,5 @@ const tsr_pair_backend tsr_gpu_pairs = {.create = create,
                                         .search = search,
                                         .prune = prune,
                                         .forces = forces,
+                                        .slots = slots,
                                         .grow = grow};

@@ -55,9 +55,17 @@ tsr_status tsr_grid_create(tsr_device *device, const tsr_vec3 box[3], const tsr_
     const double width = fmax(cbrt(TSR_CLUSTER_SIZE / density), sqrt(area / count));
     out->columns_x = (int)fmin(count, fmax(1, round(box[0].x / width)));
     out->columns_y = (int)fmin(count, fmax(1, round(box[1].y / width)));
-    out->column_start = TSR_DEVICE_NEW(device, int, out->columns_x * out->columns_y + 1);
+    out->first_home_file = 0;
+    out->home_files = out->columns_x;
+    out->column_start =
+        TSR_DEVICE_NEW(device, int, tsr_stored_files(tsr_grid_columns(out)) * out->columns_y + 1);
     out->reach = TSR_DEVICE_NEW(device, int, 1);
     return tsr_device_status(device, err);
+}
+
+tsr_columns tsr_grid_columns(const tsr_grid *grid)
+{
+    return (tsr_columns){grid->columns_x, grid->columns_y, grid->first_home_file, grid->home_files};
 }
 
 int tsr_grid_slots(const tsr_grid *grid, int count)

@@ -7,20 +7,24 @@
 #define TSR_NONBONDED_GRID_H
 
 #include "device/device.h"
+#include "nonbonded/kernels/columns.h"
 #include "physics/vector.h"
 
 typedef struct tsr_grid {
-    int columns_x, columns_y; /* column (i, j) has index i * columns_y + j */
-    int *column_start;        /* device: the first slot of each column, and the end of the last */
-    int *reach;               /* device: the bits of a float that no atom's offset from its anchor
-                                 exceeds, on any axis */
+    int columns_x, columns_y;
+    int first_home_file, home_files; /* see tsr_columns; at first, all are home */
+    int *column_start;               /* device: by tsr_column_index, the first slot; and one more */
+    int *reach; /* device: the bits of a float that no atom's offset from its anchor
+                   exceeds, on any axis */
 } tsr_grid;
 
 /* Picks columns so that clusters are about cubic where the atoms are. */
 tsr_status tsr_grid_create(tsr_device *device, const tsr_vec3 box[3], const tsr_vec3 *x, int count,
                            tsr_grid *out, tsr_error *err);
 
-/* The most slots that `count` atoms can need. */
+tsr_columns tsr_grid_columns(const tsr_grid *grid);
+
+/* The most slots that `count` atoms can need, at home or in the halo. */
 int tsr_grid_slots(const tsr_grid *grid, int count);
 
 #endif

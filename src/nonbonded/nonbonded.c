@@ -11,9 +11,9 @@ enum { FIRST_EXCLUSION_WIDTH = 32 };
 
 struct tsr_nonbonded {
     tsr_pool pool;
-    tsr_pair_context context;
+    tsr_pair_context context, nonlocal_context;
     const tsr_pair_backend *backend;
-    void *lists;
+    void *lists, *nonlocal_lists; /* the latter NULL without a halo */
 
     tsr_float2 *lj_of_atom, *mesh_lj_of_atom;
     int *exclusion_start, *excluded;
@@ -108,7 +108,11 @@ static tsr_status set_up(tsr_nonbonded *nb, const tsr_nonbonded_setup *setup,
     nb->clear_exclusions = TSR_LOAD_ITEM_KERNEL(device, file, NULL, clear_exclusions);
     nb->insert_exclusions = TSR_LOAD_ITEM_KERNEL(device, file, NULL, insert_exclusions);
     TSR_TRY(tsr_device_status(device, err));
-    return nb->backend->create(context, notes, &nb->lists, err);
+    TSR_TRY(nb->backend->create(context, notes, &nb->lists, err));
+    if (context->atoms->slots == context->atoms->home_slots) return TSR_OK;
+    nb->nonlocal_context = *context;
+    nb->nonlocal_context.is_nonlocal = true;
+    return nb->backend->create(&nb->nonlocal_context, &(tsr_notes){0}, &nb->nonlocal_lists, err);
 }
 
 tsr_status tsr_nonbonded_create(tsr_device *device, const tsr_nonbonded_setup *setup,
@@ -139,6 +143,7 @@ void tsr_nonbonded_destroy(tsr_nonbonded *nonbonded)
 {
     if (!nonbonded) return;
     nonbonded->backend->destroy(nonbonded->lists);
+    nonbonded->backend->destroy(nonbonded->nonlocal_lists);
     tsr_pool_free(&nonbonded->pool);
 }
 
@@ -194,22 +199,32 @@ void tsr_nonbonded_search(tsr_nonbonded *nonbonded, tsr_stream stream)
 {
     bound_clusters(nonbonded, stream);
     tabulate_exclusions(nonbonded, stream);
+    if (nonbonded->nonlocal_lists) nonbonded->backend->search(nonbonded->nonlocal_lists, stream);
     nonbonded->backend->search(nonbonded->lists, stream);
 }
 
 void tsr_nonbonded_prune(tsr_nonbonded *nonbonded, tsr_stream stream)
 {
+    if (nonbonded->nonlocal_lists) nonbonded->backend->prune(nonbonded->nonlocal_lists, stream);
     nonbonded->backend->prune(nonbonded->lists, stream);
 }
 
 void tsr_nonbonded_forces(tsr_nonbonded *nonbonded, tsr_stream stream, tsr_outputs outputs)
 {
+    tsr_device *device = nonbonded->context.device;
+    if (nonbonded->nonlocal_lists) {
+        tsr_stream_wait(device, TSR_STREAM_HALO, stream);
+        nonbonded->backend->forces(nonbonded->nonlocal_lists, TSR_STREAM_HALO, outputs);
+    }
     nonbonded->backend->forces(nonbonded->lists, stream, outputs);
+    if (nonbonded->nonlocal_lists) tsr_stream_wait(device, stream, TSR_STREAM_HALO);
 }
 
 int64_t tsr_nonbonded_slots(tsr_nonbonded *nonbonded)
 {
-    return nonbonded->backend->slots(nonbonded->lists);
+    const int64_t local = nonbonded->backend->slots(nonbonded->lists);
+    return local +
+           (nonbonded->nonlocal_lists ? nonbonded->backend->slots(nonbonded->nonlocal_lists) : 0);
 }
 
 void tsr_nonbonded_grow(tsr_nonbonded *nonbonded)
@@ -221,5 +236,8 @@ void tsr_nonbonded_grow(tsr_nonbonded *nonbonded)
         resize_exclusions(context, 2 * context->exclusions.width);
         tsr_upload(context->device, nonbonded->table_is_full, &(int){0}, sizeof(int));
     }
-    if (nonbonded->backend->grow) nonbonded->backend->grow(nonbonded->lists);
+    nonbonded->nonlocal_context.exclusions = context->exclusions;
+    if (!nonbonded->backend->grow) return;
+    nonbonded->backend->grow(nonbonded->lists);
+    if (nonbonded->nonlocal_lists) nonbonded->backend->grow(nonbonded->nonlocal_lists);
 }

@@ -9,7 +9,10 @@
  *   forces   runs each listed j-atom against the eight i-atoms.
  *
  * Each pair of atoms is listed once, except within a cluster: those are listed both ways and count
- * half. The module knows nothing of models or files. */
+ * half. Where a domain has a halo, pairs with halo atoms have lists of their own. Their forces,
+ * which another domain waits for, go first and in a stream of higher priority.
+ *
+ * The module knows nothing of models or files. */
 #ifndef TSR_NONBONDED_NONBONDED_H
 #define TSR_NONBONDED_NONBONDED_H
 

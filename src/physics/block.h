@@ -27,6 +27,7 @@
         tsr_##name##_kernel(const __grid_constant__ tsr_##name##_args a, int blocks) \
     {                                                                                \
         __shared__ shared_type shared;                                               \
+        tsr_await_earlier_kernels();                                                 \
         tsr_##name##_block(&a, &shared);                                             \
     }                                                                                \
     TSR_BLOCK_BODY(name, shared_type)
@@ -38,6 +39,8 @@
 #define tsr_local_add(address, value) atomic_add((address), (value))
 #define tsr_local_max(address, value) atomic_max((address), (value))
 
+/* Without the last barrier, PoCL 3.1 sends every thread the way of thread 0 at branches that follow
+ * the kernel's own last one. */
 #define TSR_BLOCK_KERNEL(name, threads, resident_blocks, shared_type)                       \
     TSR_BLOCK_BODY(name, shared_type);                                                      \
     __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void tsr_##name##_kernel( \
@@ -46,6 +49,7 @@
         TSR_COLLECT_PARAMETERS(name)                                                        \
         __local shared_type shared_;                                                        \
         tsr_##name##_block(&args_, &shared_);                                               \
+        tsr_block_barrier();                                                                \
     }                                                                                       \
     TSR_BLOCK_BODY(name, shared_type)
 

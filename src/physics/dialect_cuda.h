@@ -58,6 +58,16 @@ TSR_INLINE void tsr_worker_add(tsr_i64 *array, int index, tsr_i64 value)
     atomicAdd((tsr_u64 *)(array + index), (tsr_u64)value);
 }
 
+/* Every kernel starts with this. From sm_90 on a kernel is launched while those that it depends on
+ * still run ("programmatic dependent launch"), which hides the time that a launch takes. */
+TSR_INLINE void tsr_await_earlier_kernels(void)
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 #define TSR_DESCRIBE_ARGS(name)
 
 #define TSR_ITEM_ENTRY(name, list)                                                              \
@@ -65,6 +75,7 @@ TSR_INLINE void tsr_worker_add(tsr_i64 *array, int index, tsr_i64 value)
                                                    int count)                                   \
     {                                                                                           \
         const tsr_item item = {(int)(blockIdx.x * blockDim.x + threadIdx.x), TSR_GPU_WORKER};   \
+        tsr_await_earlier_kernels();                                                            \
         if (item.index < count) tsr_##name##_item(&a, item);                                    \
     }
 

@@ -61,9 +61,11 @@ TSR_INLINE void tsr_add_tensor_sum(tsr_sums sums, int first, float factor, tsr_t
 }
 
 /* The virial is -1/2 of the sum of r f^T, over the atoms of an interaction and from any origin. */
+#define TSR_VIRIAL_FACTOR (-0.5f)
+
 TSR_INLINE void tsr_add_virial(tsr_sums sums, tsr_tensor r_outer_f)
 {
-    tsr_add_tensor_sum(sums, TSR_SUM_VIRIAL, -0.5f, r_outer_f);
+    tsr_add_tensor_sum(sums, TSR_SUM_VIRIAL, TSR_VIRIAL_FACTOR, r_outer_f);
 }
 
 /* The total of one sum over all workers, which is left at zero. */

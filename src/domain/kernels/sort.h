@@ -7,6 +7,7 @@
 #define TSR_DOMAIN_KERNELS_SORT_H
 
 #include "nonbonded/kernels/cluster.h"
+#include "nonbonded/kernels/columns.h"
 #include "physics/forces.h"
 #include "update/kernels/group.h"
 
@@ -54,7 +55,7 @@ typedef struct tsr_tally {
     ARRAY(const float, charge_of_atom)                                                       \
     ARRAY(const tsr_box, box)                                                                \
     ARRAY(tsr_tally, column_tally)                                                           \
-    ARRAY(tsr_tally, file_tally) /* a file is the columns at one x; atoms include padding */ \
+    ARRAY(tsr_tally, file_tally) /* atoms include padding */                                 \
     ARRAY(int, column_first_key)                                                             \
     ARRAY(tsr_int4, binned)  /* by group: bits of z, arrival in the column, atoms, column */ \
     ARRAY(tsr_int4, keys)    /* by column: bits of z, group, atoms, column */                \
@@ -67,8 +68,8 @@ typedef struct tsr_tally {
     ARRAY(int, slot_of_atom)                                                                 \
     ARRAY(tsr_placed_group, placed)                                                          \
     ARRAY(tsr_alarm, alarm)                                                                  \
-    VALUE(int, columns_x)                                                                    \
-    VALUE(int, columns_y)
+    VALUE(tsr_columns, columns)                                                              \
+    VALUE(int, home_slots)
 TSR_DECLARE_ARGS(sort)
 
 /* An item is a slot. Forces are all zero between steps, so their order does not matter. */
@@ -94,8 +95,9 @@ TSR_ITEM_KERNEL_OF(bin_groups, sort)
     const tsr_vec3 anchor = a->x_of_atom[a->group_atoms[first]];
     const tsr_vec3 offset = tsr_brick_offset(box, anchor), x = tsr_sub(anchor, offset);
     a->offsets[item.index] = offset;
-    const int column = tsr_column_along(x.x * box.a_star.x, a->columns_x) * a->columns_y +
-                       tsr_column_along(x.y * box.b_star.y, a->columns_y);
+    const int column =
+        tsr_column_index(a->columns, tsr_column_along(x.x * box.a_star.x, a->columns.along_x),
+                         tsr_column_along(x.y * box.b_star.y, a->columns.along_y));
     const int arrival = tsr_atomic_add(&a->column_tally[column].groups, 1);
     tsr_atomic_add(&a->column_tally[column].atoms, atoms);
     /* Floats that are not negative rank as their bits do. */
@@ -121,22 +123,26 @@ TSR_INLINE tsr_tally tsr_add_tallies(tsr_tally total, TSR_GLOBAL const tsr_tally
     return total;
 }
 
-/* An item is a file. */
+/* An item is a stored file. */
 TSR_ITEM_KERNEL_OF(tally_files, sort)
 {
     const tsr_tally none = {0, 0};
-    const int first = item.index * a->columns_y;
-    a->file_tally[item.index] = tsr_add_tallies(none, a->column_tally, first, first + a->columns_y);
+    const int first = item.index * a->columns.along_y;
+    a->file_tally[item.index] =
+        tsr_add_tallies(none, a->column_tally, first, first + a->columns.along_y);
 }
 
 /* An item is a column, or the end of the last. */
 TSR_ITEM_KERNEL_OF(start_columns, sort)
 {
     if (a->alarm->raised) return;
-    const int file = item.index / a->columns_y;
+    const int file = item.index / a->columns.along_y;
     tsr_tally before = {0, 0};
-    before = tsr_add_tallies(before, a->file_tally, 0, file);
-    before = tsr_add_tallies(before, a->column_tally, file * a->columns_y, item.index);
+    const int home_files = tsr_imin(file, a->columns.home_files);
+    before = tsr_add_tallies(before, a->file_tally, 0, home_files);
+    if (file > home_files) before.atoms = a->home_slots;
+    before = tsr_add_tallies(before, a->file_tally, home_files, file);
+    before = tsr_add_tallies(before, a->column_tally, file * a->columns.along_y, item.index);
     a->column_first_key[item.index] = before.groups;
     a->column_start[item.index] = before.atoms;
 }

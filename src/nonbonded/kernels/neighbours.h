@@ -10,11 +10,13 @@
 #define TSR_NONBONDED_KERNELS_NEIGHBOURS_H
 
 #include "nonbonded/kernels/cluster.h"
+#include "nonbonded/kernels/columns.h"
 
 typedef struct tsr_search {
     TSR_GLOBAL const tsr_cluster *clusters;
     TSR_GLOBAL const int *column_start;
-    int columns_x, columns_y;
+    tsr_columns columns;
+    int is_nonlocal; /* j-clusters come from the halo, not from home */
     tsr_box box;
     float radius;
     float reach; /* the grid's, and a margin for rounding */
@@ -28,12 +30,12 @@ typedef struct tsr_search {
     ARRAY(const int, column_start)     \
     ARRAY(const int, reach)            \
     ARRAY(const tsr_box, box)          \
-    VALUE(int, columns_x)              \
-    VALUE(int, columns_y)              \
+    VALUE(tsr_columns, columns)        \
+    VALUE(int, is_nonlocal)            \
     VALUE(float, outer_radius)
 #define TSR_SEARCH(a, i_cluster)                                                          \
     {                                                                                     \
-        (a)->clusters, (a)->column_start, (a)->columns_x, (a)->columns_y, *(a)->box,      \
+        (a)->clusters, (a)->column_start, (a)->columns, (a)->is_nonlocal, *(a)->box,      \
             (a)->outer_radius, tsr_bits_float(*(a)->reach) + 1e-3f, (i_cluster),          \
             tsr_xyz((a)->clusters[i_cluster].low), tsr_xyz((a)->clusters[i_cluster].high) \
     }
@@ -73,8 +75,8 @@ TSR_INLINE float tsr_gap(float low_a, float high_a, float low_b, float high_b)
 TSR_INLINE tsr_window tsr_open_window(const tsr_search *s, int nc)
 {
     const float range = s->radius + s->reach;
-    const float per_x = (float)s->columns_x * s->box.a_star.x;
-    const float per_y = (float)s->columns_y * s->box.b_star.y;
+    const float per_x = (float)s->columns.along_x * s->box.a_star.x;
+    const float per_y = (float)s->columns.along_y * s->box.b_star.y;
     const float y0 = (float)nc * s->box.c.y, z0 = (float)nc * s->box.c.z;
 
     tsr_window window;
@@ -109,23 +111,24 @@ TSR_INLINE void tsr_narrow_run(const tsr_search *s, float bottom, float top, tsr
 
 /* Of a pair of clusters and its mirror image, the list takes the one whose shift has a positive
  * a; with none, the one with the later j-cluster; within a cluster, the later shift. All lists
- * are then about equally long. */
-TSR_INLINE int tsr_first_in_half_list(int i_cluster, int na, int shift)
+ * are then about equally long. Across domains, the later j-cluster is that in the later file. */
+TSR_INLINE int tsr_first_in_half_list(const tsr_search *s, int file, int na, int shift)
 {
     if (na > 0) return 0;
-    return shift >= TSR_NO_SHIFT ? i_cluster : i_cluster + 1;
+    if (s->is_nonlocal) return file > s->columns.first_home_file ? 0 : TSR_MAX_SLOTS;
+    return shift >= TSR_NO_SHIFT ? s->cluster : s->cluster + 1;
 }
 
 TSR_INLINE tsr_run tsr_window_run(const tsr_search *s, tsr_window window, int k)
 {
-    const float width_x = s->box.a.x / (float)s->columns_x;
-    const float width_y = s->box.b.y / (float)s->columns_y;
+    const float width_x = s->box.a.x / (float)s->columns.along_x;
+    const float width_y = s->box.b.y / (float)s->columns.along_y;
     const int row = window.first_row + k % window.rows;
-    const int nb = tsr_floor_divide(row, s->columns_y);
+    const int nb = tsr_floor_divide(row, s->columns.along_y);
     const float x0 = (float)nb * s->box.b.x + (float)window.nc * s->box.c.x;
     const int file =
         tsr_floor_int((s->low.x - s->radius - s->reach - x0) / width_x) + k / window.rows;
-    const int na = tsr_floor_divide(file, s->columns_x);
+    const int na = tsr_floor_divide(file, s->columns.along_x);
 
     tsr_run run;
     run.first = run.end = 0;
@@ -135,16 +138,16 @@ TSR_INLINE tsr_run tsr_window_run(const tsr_search *s, tsr_window window, int k)
     run.high = tsr_sub(s->high, shift);
     if (na < 0 || na > TSR_MAX_SHIFT_A || nb < -TSR_MAX_SHIFT_B || nb > TSR_MAX_SHIFT_B) return run;
 
-    const int i = file - na * s->columns_x, j = row - nb * s->columns_y;
+    const int i = file - na * s->columns.along_x, j = row - nb * s->columns.along_y;
     const float x = (float)i * width_x, y = (float)j * width_y;
     const float gap_x = tsr_gap(run.low.x, run.high.x, x - s->reach, x + width_x + s->reach);
     const float gap_y = tsr_gap(run.low.y, run.high.y, y - s->reach, y + width_y + s->reach);
     const float range_z2 = s->radius * s->radius - gap_x * gap_x - gap_y * gap_y;
-    if (range_z2 < 0.0f) return run;
+    if (range_z2 < 0.0f || tsr_is_home_file(s->columns, i) == (s->is_nonlocal != 0)) return run;
 
-    const int column = i * s->columns_y + j;
+    const int column = tsr_column_index(s->columns, i, j);
     run.first = tsr_imax(s->column_start[column] / TSR_CLUSTER_SIZE,
-                         tsr_first_in_half_list(s->cluster, na, run.shift));
+                         tsr_first_in_half_list(s, i, na, run.shift));
     run.end = tsr_imax(s->column_start[column + 1] / TSR_CLUSTER_SIZE, run.first);
     const float range_z = sqrtf(range_z2);
     tsr_narrow_run(s, run.low.z - range_z, run.high.z + range_z, &run);

@@ -8,12 +8,8 @@
 #define TSR_NONBONDED_KERNELS_PRUNE_H
 
 #include "nonbonded/kernels/lists.h"
-#include "physics/warp.h"
 
-enum {
-    TSR_PIECE_SIZE = TSR_PIECE_BATCHES * TSR_BATCH_SIZE,
-    TSR_CLUSTERS_PER_BATCH = TSR_BATCH_SIZE / TSR_CLUSTER_SIZE
-};
+enum { TSR_PIECE_SIZE = TSR_PIECE_BATCHES * TSR_BATCH_SIZE };
 
 typedef struct tsr_prune_stage {
     tsr_u32 entries[TSR_PIECE_SIZE + TSR_BATCH_SIZE];
@@ -79,11 +75,10 @@ TSR_INLINE void tsr_write_piece(const tsr_prune_rows_args *a, int cluster, int c
     piece.first_batch = tsr_shuffle(&stage->warp, piece.first_batch, 0);
     tsr_warp_barrier();
 
-    const tsr_u32 filler = tsr_make_entry(cluster * TSR_CLUSTER_SIZE, TSR_FAR_SHIFT);
     const int end = piece.first_batch < 0 ? 0 : piece.batches * TSR_BATCH_SIZE;
     const size_t first = (size_t)piece.first_batch * TSR_BATCH_SIZE;
     for (int n = TSR_LANE; n < end; n += TSR_BATCH_SIZE)
-        a->inner[first + n] = n < count ? stage->entries[n] : filler;
+        a->inner[first + n] = n < count ? stage->entries[n] : TSR_FILLER;
     for (int n = TSR_LANE; n < tsr_imin(end, piece.masked_batches * TSR_BATCH_SIZE);
          n += TSR_BATCH_SIZE)
         a->masks[first + n] = n < masked ? stage->masks[n] : 0;
@@ -94,8 +89,7 @@ TSR_INLINE void tsr_write_piece(const tsr_prune_rows_args *a, int cluster, int c
 TSR_INLINE tsr_u32 tsr_outer_atom(const tsr_prune_rows_args *a, tsr_row row, int first)
 {
     const int n = first + TSR_LANE / TSR_CLUSTER_SIZE;
-    const tsr_u32 entry =
-        n < row.count ? a->outer[row.first + n] : tsr_make_entry(0, TSR_FAR_SHIFT);
+    const tsr_u32 entry = n < row.count ? a->outer[row.first + n] : TSR_FILLER;
     return entry + tsr_make_entry(TSR_LANE % TSR_CLUSTER_SIZE, 0);
 }
 

@@ -5,7 +5,6 @@
 #define TSR_NONBONDED_KERNELS_SEARCH_H
 
 #include "nonbonded/kernels/lists.h"
-#include "physics/warp.h"
 
 /* Where the next entries of a row go: those with exclusions from its front, the rest from its back.
  */
