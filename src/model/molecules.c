@@ -1,0 +1,78 @@
+#include "model/molecules.h"
+
+/* In each of these, the first atom of an entry is linked to the others. */
+static const tsr_interaction linking[] = {TSR_BONDS, TSR_CONNECTIONS, TSR_CONSTRAINTS, TSR_SETTLES};
+enum { LINKING_COUNT = sizeof linking / sizeof *linking };
+
+/* Each atom's neighbours, as a linked list. Links are numbered from 1, and 0 ends a list. */
+typedef struct graph {
+    int *first_link; /* by atom */
+    int *next_link, *target;
+    int link_count;
+} graph;
+
+static void add_link(graph *g, int from, int to)
+{
+    const int link = ++g->link_count;
+    g->target[link] = to;
+    g->next_link[link] = g->first_link[from];
+    g->first_link[from] = link;
+}
+
+static void add_links(graph *g, const tsr_interaction_list *list, int width)
+{
+    for (int i = 0; i < list->count; i++) {
+        const int *atoms = list->atoms + (size_t)i * width;
+        for (int other = 1; other < width; other++) {
+            add_link(g, atoms[0], atoms[other]);
+            add_link(g, atoms[other], atoms[0]);
+        }
+    }
+}
+
+/* Breadth first, which keeps the trees shallow. Returns the new length of the order. */
+static int grow_tree(const graph *g, int root, bool *placed, int length, tsr_molecule_trees trees)
+{
+    trees.order[length] = root;
+    trees.parent[root] = -1;
+    placed[root] = true;
+    for (int head = length++; head < length; head++) {
+        const int atom = trees.order[head];
+        for (int link = g->first_link[atom]; link; link = g->next_link[link]) {
+            const int other = g->target[link];
+            if (placed[other]) continue;
+            placed[other] = true;
+            trees.parent[other] = atom;
+            trees.order[length++] = other;
+        }
+    }
+    return length;
+}
+
+tsr_status tsr_find_molecules(const tsr_topology *topology, tsr_pool *pool, tsr_molecule_trees *out,
+                              tsr_error *err)
+{
+    out->parent = TSR_NEW(pool, int, topology->atom_count);
+    out->order = TSR_NEW(pool, int, topology->atom_count);
+    TSR_TRY(tsr_pool_status(pool, err));
+
+    size_t capacity = 1;
+    for (int k = 0; k < LINKING_COUNT; k++)
+        capacity += (size_t)topology->lists[linking[k]].count * 2 *
+                    (size_t)(tsr_interaction_atoms(linking[k]) - 1);
+
+    tsr_pool scratch = {0};
+    graph g = {.first_link = TSR_NEW(&scratch, int, topology->atom_count)};
+    g.next_link = TSR_NEW(&scratch, int, capacity);
+    g.target = TSR_NEW(&scratch, int, capacity);
+    bool *placed = TSR_NEW(&scratch, bool, topology->atom_count);
+    const tsr_status status = tsr_pool_status(&scratch, err);
+    if (status == TSR_OK) {
+        for (int k = 0; k < LINKING_COUNT; k++)
+            add_links(&g, &topology->lists[linking[k]], tsr_interaction_atoms(linking[k]));
+        for (int atom = 0, length = 0; atom < topology->atom_count; atom++)
+            if (!placed[atom]) length = grow_tree(&g, atom, placed, length, *out);
+    }
+    tsr_pool_free(&scratch);
+    return status;
+}
