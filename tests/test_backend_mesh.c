@@ -180,7 +180,7 @@ static bool same_virial(tsr_mesh_sums a, tsr_mesh_sums b)
  * the highest frequencies count. */
 static tsr_mesh_settings usual_mesh(int order)
 {
-    return (tsr_mesh_settings){{12, 14, 16}, order};
+    return (tsr_mesh_settings){.size = {12, 14, 16}, .order = order};
 }
 
 static void test_every_order_is_exact_pme(tsr_test *t)
@@ -193,8 +193,10 @@ static void test_every_order_is_exact_pme(tsr_test *t)
  * large for a GPU's shared memory. */
 static void test_any_size_is_exact_pme(tsr_test *t)
 {
-    static const tsr_mesh_settings meshes[] = {
-        {{56, 15, 27}, 4}, {{17, 38, 23}, 5}, {{7, 143, 100}, 4}, {{125, 4, 6}, 4}};
+    static const tsr_mesh_settings meshes[] = {{.size = {56, 15, 27}, .order = 4},
+                                               {.size = {17, 38, 23}, .order = 5},
+                                               {.size = {7, 143, 100}, .order = 4},
+                                               {.size = {125, 4, 6}, .order = 4}};
     const tsr_charge_cloud cloud = random_cloud(t, 40, skewed);
     for (size_t i = 0; i < sizeof meshes / sizeof *meshes; i++)
         expect_exact_pme(t, &cloud, meshes[i]);
@@ -203,7 +205,7 @@ static void test_any_size_is_exact_pme(tsr_test *t)
 /* On a GPU, some runs of these atoms fit in a tile and some do not. */
 static void test_atoms_in_spatial_order_are_exact_pme(tsr_test *t)
 {
-    const tsr_mesh_settings settings = {{56, 15, 27}, 4};
+    const tsr_mesh_settings settings = {.size = {56, 15, 27}, .order = 4};
     const tsr_charge_cloud in_brick = ordered_cloud(t, 7, 32, brick);
     const tsr_charge_cloud in_skewed = ordered_cloud(t, 4, 24, skewed);
     expect_exact_pme(t, &in_brick, settings);
@@ -226,7 +228,8 @@ static void test_large_system_is_exact_pme(tsr_test *t)
 static void test_fine_mesh_gives_ewald_sum(tsr_test *t)
 {
     const tsr_charge_cloud cloud = random_cloud(t, 50, skewed);
-    const tsr_mesh_settings fine = {{32, 32, 36}, 10}, plane_waves = {{31, 31, 31}, 0};
+    const tsr_mesh_settings fine = {.size = {32, 32, 36}, .order = 10},
+                            plane_waves = {.size = {31, 31, 31}, .order = 0};
     rig r;
     if (TSR_EXPECT_OK(t, open_rig(t, &cloud, fine, &r)))
         expect_rounding_only(t, evaluate(t, &r, &cloud, TSR_WITH_ENERGY),
@@ -334,11 +337,12 @@ static void expect_refusal(tsr_test *t, tsr_mesh_settings settings, const char *
 
 static void test_refuses_by_mdp_name(tsr_test *t)
 {
-    expect_refusal(t, (tsr_mesh_settings){{32, 32, 32}, 2}, "pme-order = 2");
-    expect_refusal(t, (tsr_mesh_settings){{32, 32, 32}, 13}, "pme-order = 13");
-    expect_refusal(t, (tsr_mesh_settings){{32, 3, 32}, 4}, "fourier-ny = 3");
-    expect_refusal(t, (tsr_mesh_settings){{32, 32, 5000}, 4}, "fourier-nz = 5000");
-    expect_refusal(t, (tsr_mesh_settings){{2000, 2000, 2000}, 4}, "fourierspacing");
+    expect_refusal(t, (tsr_mesh_settings){.size = {32, 32, 32}, .order = 2}, "pme-order = 2");
+    expect_refusal(t, (tsr_mesh_settings){.size = {32, 32, 32}, .order = 13}, "pme-order = 13");
+    expect_refusal(t, (tsr_mesh_settings){.size = {32, 3, 32}, .order = 4}, "fourier-ny = 3");
+    expect_refusal(t, (tsr_mesh_settings){.size = {32, 32, 5000}, .order = 4}, "fourier-nz = 5000");
+    expect_refusal(t, (tsr_mesh_settings){.size = {2000, 2000, 2000}, .order = 4},
+                   "fourierspacing");
 }
 
 TSR_TESTS(TSR_TEST(test_every_order_is_exact_pme), TSR_TEST(test_any_size_is_exact_pme),

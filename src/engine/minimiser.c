@@ -140,7 +140,8 @@ static tsr_status evaluate(tsr_minimiser *m, tsr_trial *trial, tsr_error *err)
     const bool is_usable = !(alarm.raised & ~TSR_ALARM_FORCE_CAPPED);
     if (is_usable) read_results(m, trial);
     TSR_TRY(tsr_device_status(system->device, err));
-    if (!is_usable && (trial->number == 0 || (alarm.raised & TSR_ALARM_BOX_TOO_SMALL)))
+    const bool is_fatal = alarm.raised & (TSR_ALARM_BOX_TOO_SMALL | TSR_ALARM_SLAB_FACE);
+    if (!is_usable && (trial->number == 0 || is_fatal))
         return tsr_system_explain(system, alarm, trial->number, err);
     if (is_usable && alarm.raised && !m->has_noted_cap) {
         tsr_note(

@@ -147,6 +147,12 @@ tsr_status tsr_system_explain(const tsr_system *system, tsr_alarm alarm, int64_t
         trouble = "has a force or an energy that is not finite";
     char atom[256];
     name_atom(system, alarm, atom, sizeof atom);
+    if (alarm.raised & TSR_ALARM_SLAB_FACE)
+        return tsr_fail(err, TSR_ERR_UNSTABLE,
+                        "near step %" PRId64 " %s carries a charge to the top or bottom of the "
+                        "box, where ewald-geometry = 3dc needs a vacuum; centre the slab along z "
+                        "in a taller box",
+                        step, atom);
     const char *advice = system->model->settings.method == TSR_LEAP_FROG
                              ? "minimise or equilibrate it further, or shorten dt"
                              : "move the atoms that lie on top of each other apart";

@@ -145,7 +145,7 @@ static void sum_sheet(const cpu_mesh *mesh, const float *sheet, int y, tsr_outpu
             modes = tsr_add_mode(modes, problem->split, mode_at(problem, box, x, y, z),
                                  influence[z], power);
         }
-        tsr_report_modes(sums, modes, outputs >= TSR_WITH_ENERGY);
+        tsr_report_modes(sums, problem->split.term, modes, outputs >= TSR_WITH_ENERGY);
     }
 }
 

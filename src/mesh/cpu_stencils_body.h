@@ -35,12 +35,13 @@ TSR_INLINE tsr_vec3 mesh_size(const tsr_cpu_grid *grid)
 static void locate(const tsr_cpu_grid *grid, int begin, int end)
 {
     const tsr_atoms *atoms = grid->problem->atoms;
+    const tsr_float4 *xq = grid->problem->xq;
     const tsr_box box = *atoms->box;
     const tsr_vec3 size = mesh_size(grid);
     for (int slot = begin; slot < end; slot++) {
         tsr_vec3 u = tsr_vec(-1.0f, 0.0f, 0.0f);
-        if (slot < atoms->home_slots && tsr_is_on_mesh(atoms->xq[slot], atoms->forces.alarm, slot))
-            u = tsr_mesh_coordinates(box, size, tsr_xyz(atoms->xq[slot]));
+        if (slot < atoms->home_slots && tsr_is_on_mesh(xq[slot], atoms->forces.alarm, slot))
+            u = tsr_mesh_coordinates(box, size, tsr_xyz(xq[slot]));
         grid->coordinates[0][slot] = u.x;
         grid->coordinates[1][slot] = u.y;
         grid->coordinates[2][slot] = u.z;
@@ -117,6 +118,7 @@ TSR_INLINE void spread_atom(const tsr_cpu_grid *grid, int order, const stencils 
 TSR_INLINE void spread_at_order(const tsr_cpu_grid *grid, int order, int begin, int end)
 {
     const tsr_atoms *atoms = grid->problem->atoms;
+    const tsr_float4 *xq = grid->problem->xq;
     const int lowest = begin - order + 1; /* the first plane of a stencil that reaches `begin` */
     const int lowest_wrapping = lowest + grid->problem->size[0];
     for (int slot = 0; slot < atoms->home_slots; slot += LANES) {
@@ -127,8 +129,7 @@ TSR_INLINE void spread_at_order(const tsr_cpu_grid *grid, int order, int begin, 
         stencils s;
         make_stencils(grid, order, slot, &s);
         for (int lane = 0; lane < LANES; lane++)
-            if (reaches[lane])
-                spread_atom(grid, order, &s, lane, atoms->xq[slot + lane].w, begin, end);
+            if (reaches[lane]) spread_atom(grid, order, &s, lane, xq[slot + lane].w, begin, end);
     }
 }
 
@@ -184,6 +185,7 @@ TSR_INLINE void add_own_force(tsr_forces forces, int slot, tsr_vec3 f)
 TSR_INLINE void gather_at_order(const tsr_cpu_grid *grid, int order, int begin, int end)
 {
     const tsr_atoms *atoms = grid->problem->atoms;
+    const tsr_float4 *xq = grid->problem->xq;
     const tsr_box box = *atoms->box;
     const tsr_vec3 size = mesh_size(grid);
     for (int slot = begin; slot < end; slot += LANES) {
@@ -193,7 +195,7 @@ TSR_INLINE void gather_at_order(const tsr_cpu_grid *grid, int order, int begin, 
             if (s.first[0][lane] < 0) continue;
             const tsr_vec3 gradient = gradient_at_atom(grid, order, &s, lane);
             add_own_force(atoms->forces, slot + lane,
-                          tsr_mesh_force(box, size, atoms->xq[slot + lane].w, gradient));
+                          tsr_mesh_force(box, size, xq[slot + lane].w, gradient));
         }
     }
 }

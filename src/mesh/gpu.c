@@ -23,7 +23,7 @@ static void spread(void *state, tsr_stream stream)
 {
     const gpu_mesh *mesh = state;
     const tsr_atoms *atoms = mesh->problem->atoms;
-    const tsr_mesh_spread_args args = {.xq = atoms->xq,
+    const tsr_mesh_spread_args args = {.xq = mesh->problem->xq,
                                        .box = atoms->box,
                                        .charges = mesh->transform.charges,
                                        .alarm = atoms->forces.alarm,
@@ -36,7 +36,7 @@ static void gather(void *state, tsr_stream stream)
 {
     const gpu_mesh *mesh = state;
     const tsr_atoms *atoms = mesh->problem->atoms;
-    const tsr_mesh_gather_args args = {.xq = atoms->xq,
+    const tsr_mesh_gather_args args = {.xq = mesh->problem->xq,
                                        .box = atoms->box,
                                        .potential = (const float *)mesh->transform.spectrum,
                                        TSR_BIND_FORCES(atoms),
@@ -102,11 +102,10 @@ static void compile_transforms(gpu_mesh *mesh)
     tsr_device *device = mesh->problem->device;
     const tsr_mesh_layout *layout = &mesh->layout;
     const char *file = "mesh/kernels/transform.h";
-    const tsr_define defines[] = {AXIS_DEFINES("X", layout->axis[0]),
-                                  AXIS_DEFINES("Y", layout->axis[1]),
-                                  AXIS_DEFINES("Z", layout->axis[2]),
-                                  {"WHOLE_PLANES", layout->whole_planes},
-                                  {NULL, 0}};
+    const tsr_define defines[] = {
+        AXIS_DEFINES("X", layout->axis[0]),  AXIS_DEFINES("Y", layout->axis[1]),
+        AXIS_DEFINES("Z", layout->axis[2]),  {"WHOLE_PLANES", layout->whole_planes},
+        {"TERM", mesh->problem->split.term}, {NULL, 0}};
     mesh->rows_forward = TSR_LOAD_BLOCK_KERNEL(device, file, defines, mesh_rows_forward);
     mesh->convolve = TSR_LOAD_BLOCK_KERNEL(device, file, defines, mesh_convolve);
     mesh->rows_inverse = TSR_LOAD_BLOCK_KERNEL(device, file, defines, mesh_rows_inverse);

@@ -1,18 +1,31 @@
 #include "mesh/mesh.h"
 
 #define TSR_SPLINE_REAL double
+#include "mesh/dipole.h"
 #include "mesh/kernels/splines.h"
+#include "mesh/kernels/weigh.h"
+#include "mesh/lj_weights.h"
 #include "mesh/problem.h"
 #include "physics/constants.h"
+#include "physics/lj_ewald.h"
 
 /* With its padding, a mesh within these limits is indexed by an int. */
 enum { MAX_SIZE = 4096, MAX_POINTS = 1 << 30 };
 
+typedef struct pass {
+    tsr_mesh_problem problem;
+    void *state;
+    tsr_weigh_atoms_args weigh; /* for LJ-PME */
+} pass;
+
 struct tsr_mesh {
     tsr_pool pool;
-    tsr_mesh_problem problem;
+    tsr_device *device;
     const tsr_mesh_method *method;
-    void *state;
+    int pass_count;
+    pass passes[1 + TSR_MAX_LJ_PASSES];
+    const tsr_kernel *weigh;
+    tsr_dipole *dipole; /* NULL without a correction */
 };
 
 static tsr_status check_settings(const tsr_mesh_settings *settings, tsr_error *err)
@@ -56,26 +69,99 @@ static tsr_wave make_wave(int order, int size, int axis, int frequency)
                       .deconvolution = (float)(1 / spline_damping(order, size, damped_as))};
 }
 
-static tsr_status pose_problem(tsr_mesh *mesh, const tsr_model *model, tsr_error *err)
+/* What all passes have in common. */
+static tsr_status pose_problem(const tsr_mesh_settings *settings, tsr_pool *pool,
+                               tsr_mesh_problem *problem, tsr_error *err)
 {
-    tsr_mesh_problem *problem = &mesh->problem;
-    const tsr_potential *potential = &model->settings.potential;
-    problem->order = model->settings.mesh.order;
-    problem->split = (tsr_split){.strength = (float)(tsr_coulomb_factor(potential) / TSR_PI),
-                                 .width2 = (float)pow(TSR_PI / tsr_ewald_beta(potential), 2)};
-    for (int atom = 0; atom < model->topology.atom_count; atom++)
-        problem->largest_charge =
-            fmaxf(problem->largest_charge, fabsf(model->topology.charge[atom]));
-
+    problem->order = settings->order;
     for (int axis = 0; axis < 3; axis++) {
-        const int size = model->settings.mesh.size[axis];
-        tsr_wave *waves = TSR_NEW(&mesh->pool, tsr_wave, size);
-        if (!waves) return tsr_pool_status(&mesh->pool, err);
+        const int size = settings->size[axis];
+        tsr_wave *waves = TSR_NEW(pool, tsr_wave, size);
+        if (!waves) return tsr_pool_status(pool, err);
         for (int frequency = 0; frequency < size; frequency++)
             waves[frequency] = make_wave(problem->order, size, axis, frequency);
         problem->size[axis] = size;
         problem->waves[axis] = waves;
     }
+    return TSR_OK;
+}
+
+static float largest_magnitude(const float *values, int count)
+{
+    float largest = 0;
+    for (int i = 0; i < count; i++) largest = fmaxf(largest, fabsf(values[i]));
+    return largest;
+}
+
+static void add_coulomb_pass(tsr_mesh *mesh, tsr_mesh_problem problem, const tsr_model *model)
+{
+    const tsr_potential *potential = &model->settings.potential;
+    problem.xq = problem.atoms->xq;
+    problem.split = (tsr_split){.term = TSR_TERM_COULOMB_MESH,
+                                .strength = (float)(tsr_coulomb_factor(potential) / TSR_PI),
+                                .width2 = (float)pow(TSR_PI / tsr_ewald_beta(potential), 2)};
+    problem.largest_charge = largest_magnitude(model->topology.charge, model->topology.atom_count);
+    mesh->passes[mesh->pass_count++] = (pass){.problem = problem};
+}
+
+static void add_lj_pass(tsr_mesh *mesh, tsr_mesh_problem problem, double beta, int sign,
+                        const float *weights)
+{
+    const tsr_atoms *atoms = problem.atoms;
+    const tsr_weigh_atoms_args weigh = {
+        .xq = atoms->xq,
+        .atom_of_slot = atoms->atom_of_slot,
+        .weight_of_atom = TSR_DEVICE_CLONE(mesh->device, weights, atoms->count),
+        .weighted = TSR_DEVICE_NEW(mesh->device, tsr_float4, atoms->slots)};
+    problem.xq = weigh.weighted;
+    problem.split = (tsr_split){.term = TSR_TERM_LJ_MESH,
+                                .strength = (float)(-sign * pow(TSR_PI, 1.5) * pow(beta, 3) / 3),
+                                .width2 = (float)pow(TSR_PI / beta, 2)};
+    /* Unlike charges, weights do not cancel: a point of a coarse mesh needs room for its share. */
+    const int points = problem.size[0] * problem.size[1] * problem.size[2];
+    problem.largest_charge =
+        largest_magnitude(weights, atoms->count) * (float)tsr_divide_up(atoms->count, points);
+    mesh->passes[mesh->pass_count++] = (pass){.problem = problem, .weigh = weigh};
+}
+
+static tsr_status add_lj_passes(tsr_mesh *mesh, tsr_mesh_problem problem, const tsr_model *model,
+                                const tsr_notes *notes, tsr_error *err)
+{
+    const tsr_potential *potential = &model->settings.potential;
+    tsr_pool scratch = {0};
+    tsr_lj_weights weights;
+    const tsr_status status =
+        tsr_find_lj_weights(&model->topology, potential->lj_mesh, &scratch, &weights, err);
+    if (status == TSR_OK) {
+        for (int n = 0; n < weights.count; n++)
+            add_lj_pass(mesh, problem, tsr_lj_ewald_beta(potential), weights.sign[n],
+                        weights.of_atom[n]);
+        mesh->weigh = TSR_LOAD_ITEM_KERNEL(mesh->device, "mesh/kernels/weigh.h", NULL, weigh_atoms);
+        tsr_note(notes, TSR_INFO, "LJ-PME: %d pass%s over the mesh", weights.count,
+                 weights.count == 1 ? "" : "es");
+    }
+    tsr_pool_free(&scratch);
+    return status;
+}
+
+static tsr_status set_up(tsr_mesh *mesh, const tsr_model *model, const tsr_atoms *atoms,
+                         const tsr_notes *notes, tsr_error *err)
+{
+    const tsr_potential *potential = &model->settings.potential;
+    tsr_mesh_problem common = {.device = mesh->device, .atoms = atoms};
+    TSR_TRY(pose_problem(&model->settings.mesh, &mesh->pool, &common, err));
+    if (potential->coulomb == TSR_COULOMB_EWALD) {
+        TSR_TRY(tsr_dipole_create(mesh->device, model, atoms, &mesh->pool, &mesh->dipole, err));
+        add_coulomb_pass(mesh, common, model);
+    }
+    if (potential->lj_mesh != TSR_NO_LJ_MESH)
+        TSR_TRY(add_lj_passes(mesh, common, model, notes, err));
+    TSR_TRY(tsr_device_status(mesh->device, err));
+
+    const tsr_notes silence = {0};
+    for (pass *p = mesh->passes; p < mesh->passes + mesh->pass_count; p++)
+        TSR_TRY(mesh->method->create(&p->problem, &mesh->pool, p == mesh->passes ? notes : &silence,
+                                     &p->state, err));
     return TSR_OK;
 }
 
@@ -90,12 +176,10 @@ tsr_status tsr_mesh_create(tsr_device *device, const tsr_model *model, const tsr
     tsr_mesh *mesh = TSR_NEW(&pool, tsr_mesh, 1);
     if (!mesh) return tsr_pool_status(&pool, err);
     mesh->pool = pool;
-    mesh->problem = (tsr_mesh_problem){.device = device, .atoms = atoms};
+    mesh->device = device;
     mesh->method = tsr_device_describe(device)->runs_blocks ? &tsr_mesh_on_gpu : &tsr_mesh_on_cpu;
 
-    tsr_status status = pose_problem(mesh, model, err);
-    if (status == TSR_OK)
-        status = mesh->method->create(&mesh->problem, &mesh->pool, notes, &mesh->state, err);
+    const tsr_status status = set_up(mesh, model, atoms, notes, err);
     if (status == TSR_OK)
         *out = mesh;
     else
@@ -106,21 +190,35 @@ tsr_status tsr_mesh_create(tsr_device *device, const tsr_model *model, const tsr
 void tsr_mesh_destroy(tsr_mesh *mesh)
 {
     if (!mesh) return;
-    if (mesh->state) mesh->method->destroy(mesh->state);
+    for (const pass *p = mesh->passes; p < mesh->passes + mesh->pass_count; p++) {
+        if (p->state) mesh->method->destroy(p->state);
+        tsr_device_free(mesh->device, (void *)p->weigh.weight_of_atom);
+        tsr_device_free(mesh->device, p->weigh.weighted);
+    }
+    tsr_dipole_destroy(mesh->dipole);
     tsr_pool_free(&mesh->pool);
 }
 
 void tsr_mesh_spread(tsr_mesh *mesh, tsr_stream stream)
 {
-    mesh->method->spread(mesh->state, stream);
+    for (const pass *p = mesh->passes; p < mesh->passes + mesh->pass_count; p++) {
+        if (p->problem.split.term == TSR_TERM_LJ_MESH)
+            tsr_launch_items(mesh->device, stream, mesh->weigh, p->problem.atoms->home_slots,
+                             &p->weigh);
+        mesh->method->spread(p->state, stream);
+    }
+    if (mesh->dipole) tsr_dipole_measure(mesh->dipole, stream);
 }
 
 void tsr_mesh_solve(tsr_mesh *mesh, tsr_stream stream, tsr_outputs outputs)
 {
-    mesh->method->solve(mesh->state, stream, outputs);
+    for (int n = 0; n < mesh->pass_count; n++)
+        mesh->method->solve(mesh->passes[n].state, stream, outputs);
+    if (mesh->dipole) tsr_dipole_solve(mesh->dipole, stream, outputs);
 }
 
 void tsr_mesh_gather(tsr_mesh *mesh, tsr_stream stream)
 {
-    mesh->method->gather(mesh->state, stream);
+    for (int n = 0; n < mesh->pass_count; n++) mesh->method->gather(mesh->passes[n].state, stream);
+    if (mesh->dipole) tsr_dipole_add_forces(mesh->dipole, stream);
 }

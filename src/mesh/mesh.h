@@ -1,5 +1,8 @@
-/* The long-range part of the Ewald sum, by smooth particle-mesh Ewald.
- * Essmann et al., J. Chem. Phys. 103, 8577 (1995). */
+/* The long-range parts of the Coulomb and the dispersion sum, by smooth particle-mesh Ewald.
+ * Essmann et al., J. Chem. Phys. 103, 8577 (1995).
+ *
+ * Charges take one pass of spreading, solving and gathering. LJ-PME takes up to seven more, with
+ * weights in their place (lj_weights.h). A dipole correction (dipole.h) follows the same phases. */
 #ifndef TSR_MESH_MESH_H
 #define TSR_MESH_MESH_H
 
@@ -14,8 +17,9 @@ tsr_status tsr_mesh_create(tsr_device *device, const tsr_model *model, const tsr
                            const tsr_notes *notes, tsr_mesh **out, tsr_error *err);
 void tsr_mesh_destroy(tsr_mesh *mesh); /* accepts NULL */
 
-/* The three phases of a step, in this order. `solve` adds TSR_TERM_COULOMB_MESH and the virial,
- * with the terms of a net charge; `gather` adds the forces. */
+/* The three phases of a step, in this order. `solve` adds TSR_TERM_COULOMB_MESH, with the terms
+ * of a net charge and the dipole, TSR_TERM_LJ_MESH, TSR_SUM_DIPOLE and the virial; `gather` adds
+ * the forces. */
 void tsr_mesh_spread(tsr_mesh *mesh, tsr_stream stream);
 void tsr_mesh_solve(tsr_mesh *mesh, tsr_stream stream, tsr_outputs outputs);
 void tsr_mesh_gather(tsr_mesh *mesh, tsr_stream stream);

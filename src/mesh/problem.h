@@ -6,13 +6,15 @@
 #include "device/atoms.h"
 #include "mesh/kernels/modes.h"
 
+/* One pass: one kind of charge on one mesh. */
 typedef struct tsr_mesh_problem {
     tsr_device *device;
     const tsr_atoms *atoms;
-    int size[3]; /* each at least the order */
+    const tsr_float4 *xq; /* [slots]: the atoms' own, or with a weight in place of the charge */
+    int size[3];          /* each at least the order */
     int order;
     tsr_split split;
-    float largest_charge;     /* by magnitude, e */
+    float largest_charge;     /* by magnitude */
     const tsr_wave *waves[3]; /* [size], by frequency; on the host */
 } tsr_mesh_problem;
 

@@ -3,6 +3,7 @@
 #include "model/dispersion.h"
 
 #include "physics/constants.h"
+#include "physics/lj_ewald.h"
 
 enum { SIMPSON_INTERVALS = 1000 };
 
@@ -70,21 +71,37 @@ static void add_pairs(tsr_lj_pair *sum, double *count, tsr_lj_pair pair, double 
     *count += times;
 }
 
-/* Over all pairs of atoms that are not excluded. */
-static tsr_lj_pair mean_pair(const tsr_topology *topology, int *population)
+/* What the cut-off truncates between types s and t: under LJ-PME, only what the mesh lacks. */
+static tsr_lj_pair truncated_pair(const tsr_model *model, size_t s, size_t t)
 {
+    const size_t types = (size_t)model->topology.lj_type_count;
+    const tsr_lj_pair *table = model->topology.lj_table;
+    const tsr_lj_mesh rule = model->settings.potential.lj_mesh;
+    tsr_lj_pair pair = table[s * types + t];
+    if (rule != TSR_NO_LJ_MESH)
+        pair.c6 -= tsr_mesh_c6(rule, tsr_mesh_lj_type_of(rule, table[s * types + s]),
+                               tsr_mesh_lj_type_of(rule, table[t * types + t]));
+    return pair;
+}
+
+/* Over all pairs of atoms that are not excluded. */
+static tsr_lj_pair mean_pair(const tsr_model *model, int *population)
+{
+    const tsr_topology *topology = &model->topology;
     const size_t types = (size_t)topology->lj_type_count;
     tsr_lj_pair sum = {0, 0};
     double count = 0;
     for (int i = 0; i < topology->atom_count; i++) {
-        const tsr_lj_pair *row = topology->lj_table + (size_t)topology->lj_type[i] * types;
-        population[topology->lj_type[i]]++;
+        const size_t own = (size_t)topology->lj_type[i];
+        population[own]++;
         for (int e = topology->exclusion_start[i]; e < topology->exclusion_start[i + 1]; e++)
-            add_pairs(&sum, &count, row[topology->lj_type[topology->excluded[e]]], -1);
+            add_pairs(&sum, &count,
+                      truncated_pair(model, own, (size_t)topology->lj_type[topology->excluded[e]]),
+                      -1);
     }
     for (size_t s = 0; s < types; s++)
         for (size_t t = 0; t < types; t++)
-            add_pairs(&sum, &count, topology->lj_table[s * types + t],
+            add_pairs(&sum, &count, truncated_pair(model, s, t),
                       (double)population[s] * (population[t] - (s == t)));
     return count > 0 ? (tsr_lj_pair){sum.c6 / count, sum.c12 / count} : (tsr_lj_pair){0, 0};
 }
@@ -107,7 +124,7 @@ tsr_status tsr_dispersion_correction(const tsr_model *model, tsr_dispersion *out
     tsr_pool pool = {0};
     int *population = TSR_NEW(&pool, int, model->topology.lj_type_count);
     if (!population) return tsr_pool_status(&pool, err);
-    const tsr_lj_pair mean = mean_pair(&model->topology, population);
+    const tsr_lj_pair mean = mean_pair(model, population);
     tsr_pool_free(&pool);
 
     add_power(model, 6, -mean.c6, out);

@@ -15,6 +15,7 @@ enum {
     TSR_ALARM_RUNAWAY = 16,       /* an atom moved absurdly far in one step */
     TSR_ALARM_BOX_TOO_SMALL = 32, /* for the cut-off */
     TSR_ALARM_MESH_OVERFLOW = 64, /* charges are piled up beyond the range of a mesh point */
+    TSR_ALARM_SLAB_FACE = 128,    /* a net charge has reached the box's faces along z, under 3dc */
 };
 
 typedef struct tsr_alarm {

@@ -9,13 +9,14 @@
 #include "physics/box.h"
 #include "physics/sums.h"
 
-/* How 1/r is split. Only the next three functions know its form. */
+/* How 1/r or -1/r^6 is split. Only the functions from here to tsr_wave know the forms. */
 typedef struct tsr_split {
-    float strength; /* the Coulomb factor over pi */
+    int term;       /* TSR_TERM_COULOMB_MESH or TSR_TERM_LJ_MESH */
+    float strength; /* the Coulomb factor over pi, or -pi^(3/2) beta^3 / 3 times the pass's sign */
     float width2;   /* (pi / beta)^2, nm^2 */
 } tsr_split;
 
-/* The Fourier transform of the long-range part, at m2 = |m|^2 > 0. */
+/* The Fourier transform of the long-range part of 1/r, at m2 = |m|^2 > 0. */
 TSR_INLINE float tsr_split_kernel(tsr_split split, float m2)
 {
     return split.strength * expf(-split.width2 * m2) * tsr_reciprocal(m2);
@@ -31,6 +32,21 @@ TSR_INLINE float tsr_split_log_slope(tsr_split split, float m2)
 TSR_INLINE float tsr_split_background(tsr_split split)
 {
     return -split.strength * split.width2;
+}
+
+/* The Fourier transform of the long-range part of -1/r^6, which has no pole, and its derivative by
+ * m2: equation 5.2 of Essmann et al. */
+typedef struct tsr_lj_kernel {
+    float value, slope;
+} tsr_lj_kernel;
+
+TSR_INLINE tsr_lj_kernel tsr_lj_kernel_at(tsr_split split, float m2)
+{
+    const float root_pi = 1.7724538509f, b2 = split.width2 * m2, b = sqrtf(b2);
+    const float gaussian = expf(-b2), tail = root_pi * b * erfcf(b) - gaussian;
+    const tsr_lj_kernel lj = {split.strength * (gaussian + 2.0f * b2 * tail),
+                              split.strength * 3.0f * split.width2 * tail};
+    return lj;
 }
 
 /* A frequency along one axis of the mesh. */
@@ -56,9 +72,12 @@ TSR_INLINE tsr_mode tsr_make_mode(tsr_box box, tsr_wave x, tsr_wave y, tsr_wave 
     return mode;
 }
 
+/* Zero at m = 0: a constant potential exerts no force, and would cost the gradient its digits. */
 TSR_INLINE float tsr_influence(tsr_split split, tsr_mode mode)
 {
     const float m2 = tsr_norm2(mode.m);
+    if (split.term == TSR_TERM_LJ_MESH)
+        return m2 > 0.0f ? mode.deconvolution * tsr_lj_kernel_at(split, m2).value : 0.0f;
     return m2 > 0.0f ? mode.deconvolution * tsr_split_kernel(split, m2) : 0.0f;
 }
 
@@ -82,12 +101,24 @@ TSR_INLINE tsr_mode_sums tsr_no_modes(void)
     return sums;
 }
 
+TSR_INLINE tsr_mode_sums tsr_add_lj_mode(tsr_mode_sums sums, tsr_split split, tsr_mode mode,
+                                         float power)
+{
+    const tsr_lj_kernel lj = tsr_lj_kernel_at(split, tsr_norm2(mode.m));
+    const float weight = 0.5f * mode.deconvolution * power, energy = weight * lj.value;
+    sums.energy += energy;
+    sums.isotropic_virial -= 0.5f * energy;
+    sums.virial = tsr_add_outer(sums.virial, tsr_scale(-weight * lj.slope, mode.m), mode.m);
+    return sums;
+}
+
 /* power is |F|^2 times the multiplicity. At m = 0, F is the net charge, whose energy E is that of
  * its background. Its virial is GROMACS's -E / V, so that pressures agree; -E / 2 would be exact.
  */
 TSR_INLINE tsr_mode_sums tsr_add_mode(tsr_mode_sums sums, tsr_split split, tsr_mode mode,
                                       float influence, float power)
 {
+    if (split.term == TSR_TERM_LJ_MESH) return tsr_add_lj_mode(sums, split, mode, power);
     const float m2 = tsr_norm2(mode.m);
     if (m2 > 0.0f) {
         const float energy = 0.5f * influence * power;
@@ -104,13 +135,13 @@ TSR_INLINE tsr_mode_sums tsr_add_mode(tsr_mode_sums sums, tsr_split split, tsr_m
     return sums;
 }
 
-TSR_INLINE void tsr_report_modes(tsr_sums sums, tsr_mode_sums modes, bool with_energy)
+TSR_INLINE void tsr_report_modes(tsr_sums sums, int term, tsr_mode_sums modes, bool with_energy)
 {
     modes.virial.xx += modes.isotropic_virial;
     modes.virial.yy += modes.isotropic_virial;
     modes.virial.zz += modes.isotropic_virial;
     tsr_add_tensor_sum(sums, TSR_SUM_VIRIAL, 1.0f, modes.virial);
-    if (with_energy) tsr_add_sum(sums, TSR_TERM_COULOMB_MESH, modes.energy);
+    if (with_energy) tsr_add_sum(sums, term, modes.energy);
 }
 
 #endif

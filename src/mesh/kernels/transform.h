@@ -4,7 +4,7 @@
  * Along z, two real rows are the real and the imaginary part of one complex line.
  *
  * Compiled with SIZE_, PASSES_, RADICES_ and ROUGH_ of X, Y and Z (a tsr_fft_plan each), and with
- * LINES_ and THREADS_ of X, Y and Z: what one block takes. */
+ * LINES_ and THREADS_ of X, Y and Z: what one block takes. TERM is that of the split. */
 #include "mesh/kernels/arguments.h"
 #include "mesh/kernels/fft.h"
 
@@ -318,6 +318,14 @@ TSR_INLINE tsr_mode mode_at(mode_column column, int position)
     return tsr_make_mode(column.box, as_wave(column.waves[position]), column.y, column.z);
 }
 
+/* With its term as a constant, so that only one form is compiled. */
+TSR_INLINE tsr_split split_of(const tsr_mesh_convolve_args *a)
+{
+    tsr_split split = a->split;
+    split.term = TERM;
+    return split;
+}
+
 TSR_INLINE void sum_modes(const tsr_mesh_convolve_args *a, mode_column column, tsr_comb comb,
                           const tsr_complex *v)
 {
@@ -326,10 +334,10 @@ TSR_INLINE void sum_modes(const tsr_mesh_convolve_args *a, mode_column column, t
     for (int k = 0; k < comb.radix; k++) {
         const tsr_mode mode = mode_at(column, comb.start + k);
         const float power = column.multiplicity * (v[k].x * v[k].x + v[k].y * v[k].y);
-        modes = tsr_add_mode(modes, a->split, mode, tsr_influence(a->split, mode), power);
+        modes = tsr_add_mode(modes, split_of(a), mode, tsr_influence(split_of(a), mode), power);
     }
     const tsr_sums sums = TSR_SUMS(a, TSR_GPU_WORKER);
-    tsr_report_modes(sums, modes, a->outputs >= TSR_WITH_ENERGY);
+    tsr_report_modes(sums, TERM, modes, a->outputs >= TSR_WITH_ENERGY);
 }
 
 /* The last forward pass, the solve and the first inverse pass need only a thread's registers. */
@@ -345,7 +353,7 @@ TSR_INLINE void solve_pass(const tsr_mesh_convolve_args *a, tsr_lines lines, mod
         if (a->outputs >= TSR_WITH_VIRIAL) sum_modes(a, column, comb, v);
         TSR_UNROLL
         for (int k = 0; k < comb.radix; k++) {
-            const float influence = tsr_influence(a->split, mode_at(column, comb.start + k));
+            const float influence = tsr_influence(split_of(a), mode_at(column, comb.start + k));
             v[k] = tsr_make_float2(influence * v[k].x, influence * v[k].y);
         }
         tsr_inverse_butterfly(comb.radix, v);

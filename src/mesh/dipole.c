@@ -1,0 +1,134 @@
+#include "mesh/dipole.h"
+
+#include "mesh/kernels/dipole.h"
+#include "model/molecules.h"
+#include "physics/constants.h"
+
+struct tsr_dipole {
+    tsr_device *device;
+    const tsr_atoms *atoms;
+    tsr_dipole_args args;
+    const tsr_kernel *measure, *solve, *add_forces;
+};
+
+static double net_charge(const tsr_topology *topology)
+{
+    const double threshold = 1e-4; /* GROMACS's */
+    double sum = 0;
+    for (int atom = 0; atom < topology->atom_count; atom++) sum += topology->charge[atom];
+    return fabs(sum) > threshold ? sum : 0;
+}
+
+static double strength_of(const tsr_settings *settings)
+{
+    const double in_medium = 2 * TSR_PI * tsr_coulomb_factor(&settings->potential);
+    const double medium = settings->potential.epsilon_r;
+    if (settings->mesh.slab || medium == 0) return in_medium;
+    return in_medium * medium / (2 * settings->mesh.epsilon_surface + medium);
+}
+
+/* A slab with a net charge needs each atom's height, so that each is a root there. */
+static tsr_status find_branches(const tsr_topology *topology, bool all_are_roots, tsr_pool *pool,
+                                tsr_branch **out, tsr_error *err)
+{
+    tsr_molecule_trees trees;
+    tsr_branch *branches = *out = TSR_NEW(pool, tsr_branch, topology->atom_count);
+    double *beyond = TSR_NEW(pool, double, topology->atom_count);
+    TSR_TRY(tsr_pool_status(pool, err));
+    TSR_TRY(tsr_find_molecules(topology, pool, &trees, err));
+    for (int n = topology->atom_count - 1; n >= 0; n--) {
+        const int atom = trees.order[n], parent = all_are_roots ? -1 : trees.parent[atom];
+        const double charge = beyond[atom] + topology->charge[atom];
+        branches[atom] = (tsr_branch){parent, (float)charge};
+        if (parent >= 0) beyond[parent] += charge;
+    }
+    return TSR_OK;
+}
+
+static tsr_status check_neutral(const tsr_branch *branches, int count, tsr_error *err)
+{
+    for (int atom = 0; atom < count; atom++)
+        if (branches[atom].parent < 0 && fabsf(branches[atom].charge) > TSR_LEAST_NET_CHARGE)
+            return tsr_fail(err, TSR_ERR_UNSUPPORTED,
+                            "epsilon-surface needs neutral molecules, but that of atom %d has a "
+                            "charge of %.3g e, and the energy would jump whenever it left the box: "
+                            "set epsilon-surface = 0",
+                            atom + 1, branches[atom].charge);
+    return TSR_OK;
+}
+
+static tsr_status upload_branches(tsr_dipole *dipole, const tsr_topology *topology, tsr_error *err)
+{
+    tsr_pool scratch = {0};
+    tsr_branch *branches;
+    const bool charged_slab = fabs(dipole->args.net_charge) > TSR_LEAST_NET_CHARGE;
+    tsr_status status = find_branches(topology, charged_slab, &scratch, &branches, err);
+    if (status == TSR_OK && !dipole->args.slab)
+        status = check_neutral(branches, topology->atom_count, err);
+    if (status == TSR_OK)
+        dipole->args.branches = TSR_DEVICE_CLONE(dipole->device, branches, topology->atom_count);
+    tsr_pool_free(&scratch);
+    return status;
+}
+
+tsr_status tsr_dipole_create(tsr_device *device, const tsr_model *model, const tsr_atoms *atoms,
+                             tsr_pool *pool, tsr_dipole **out, tsr_error *err)
+{
+    const tsr_mesh_settings *mesh = &model->settings.mesh;
+    *out = NULL;
+    if (!mesh->slab && mesh->epsilon_surface == 0) return TSR_OK;
+    if (mesh->slab && mesh->epsilon_surface != 0)
+        return tsr_fail(
+            err, TSR_ERR_UNSUPPORTED,
+            "epsilon-surface = %g has no meaning with ewald-geometry = 3dc: set it to 0",
+            mesh->epsilon_surface);
+
+    tsr_dipole *dipole = TSR_NEW(pool, tsr_dipole, 1);
+    if (!dipole) return tsr_pool_status(pool, err);
+    const int workers = tsr_device_describe(device)->workers;
+    *dipole = (tsr_dipole){.device = device,
+                           .atoms = atoms,
+                           .args = {TSR_BIND_FORCES(atoms), TSR_BIND_SUMS(atoms), .xq = atoms->xq,
+                                    .atom_of_slot = atoms->atom_of_slot,
+                                    .slot_of_atom = atoms->slot_of_atom, .box = atoms->box,
+                                    .strength = strength_of(&model->settings),
+                                    .net_charge = mesh->slab ? net_charge(&model->topology) : 0,
+                                    .slab = mesh->slab, .workers = workers}};
+    TSR_TRY(upload_branches(dipole, &model->topology, err));
+
+    const char *file = "mesh/kernels/dipole.h";
+    dipole->args.moments = TSR_DEVICE_NEW(device, tsr_i64, workers * TSR_MOMENT_STRIDE);
+    dipole->args.field = TSR_DEVICE_NEW(device, tsr_dipole_field, 1);
+    dipole->measure = TSR_LOAD_ITEM_KERNEL(device, file, NULL, measure_dipole);
+    dipole->solve = TSR_LOAD_ITEM_KERNEL(device, file, NULL, solve_dipole);
+    dipole->add_forces = TSR_LOAD_ITEM_KERNEL(device, file, NULL, add_dipole_forces);
+    *out = dipole;
+    return tsr_device_status(device, err);
+}
+
+void tsr_dipole_destroy(const tsr_dipole *dipole)
+{
+    if (!dipole) return;
+    tsr_device_free(dipole->device, (void *)dipole->args.branches);
+    tsr_device_free(dipole->device, dipole->args.moments);
+    tsr_device_free(dipole->device, dipole->args.field);
+}
+
+void tsr_dipole_measure(const tsr_dipole *dipole, tsr_stream stream)
+{
+    tsr_launch_items(dipole->device, stream, dipole->measure, dipole->atoms->home_slots,
+                     &dipole->args);
+}
+
+void tsr_dipole_solve(const tsr_dipole *dipole, tsr_stream stream, tsr_outputs outputs)
+{
+    tsr_dipole_args args = dipole->args;
+    args.outputs = (int)outputs;
+    tsr_launch_items(dipole->device, stream, dipole->solve, 1, &args);
+}
+
+void tsr_dipole_add_forces(const tsr_dipole *dipole, tsr_stream stream)
+{
+    tsr_launch_items(dipole->device, stream, dipole->add_forces, dipole->atoms->home_slots,
+                     &dipole->args);
+}
