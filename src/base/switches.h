@@ -2,6 +2,8 @@
 #ifndef TSR_BASE_SWITCHES_H
 #define TSR_BASE_SWITCHES_H
 
+#include "base/error.h"
+
 #include <stdbool.h>
 
 /* All zero overrides nothing. Of two that share a line, at most one is set. */
@@ -14,6 +16,20 @@ typedef struct tsr_switches {
     bool always_prune;
     bool single_launches;
     bool no_simd;
+
+    unsigned variables; /* a bit for each environment variable that set one of the above */
 } tsr_switches;
+
+/* The only call that reads them from the environment. A variable counts whatever its value.
+ * Refuses two that contradict each other. */
+tsr_status tsr_read_switches(tsr_switches *out, tsr_error *err);
+
+/* The kinds of back end that a switch can act on. */
+enum { TSR_ON_HOST = 1, TSR_ON_OPENCL = 2, TSR_ON_CUDA = 4 };
+
+/* A NOTE for each variable: its effect, or that it has none on `place`. `scope` is the TSR_ON_ bit
+ * of that place, or 0 if no switch acts there. */
+void tsr_note_switches(const tsr_switches *switches, unsigned scope, const char *place,
+                       const tsr_notes *notes);
 
 #endif

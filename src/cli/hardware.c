@@ -85,6 +85,7 @@ tsr_status choose_hardware(const options *o, const tsr_notes *notes, tsr_device_
                            tsr_error *err)
 {
     *request = (tsr_device_request){0};
+    TSR_TRY(tsr_read_switches(&request->switches, err));
     if (!is(o, OPT_PIN, "auto")) request->pinning = is(o, OPT_PIN, "on") ? TSR_PIN_ON : TSR_PIN_OFF;
     TSR_TRY(choose_backend(o, notes, &request->backend, err));
     TSR_TRY(choose_threads(o, notes, &request->threads, err));

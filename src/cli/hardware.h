@@ -1,4 +1,4 @@
-/* What the options ask of the hardware. */
+/* What the options and the environment ask of the hardware. */
 #ifndef TSR_CLI_HARDWARE_H
 #define TSR_CLI_HARDWARE_H
 

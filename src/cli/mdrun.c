@@ -80,7 +80,7 @@ static tsr_status check_outputs(mdrun *run, tsr_error *err)
         .paths = {[TSR_FILE_LOG] = of[OPT_G].text,
                   [TSR_FILE_XTC] = of[OPT_X].text,
                   [TSR_FILE_TRR] = of[OPT_O].text,
-                  [TSR_FILE_EDR] = of[OPT_E].text,
+                  [TSR_FILE_EDR] = run->engine.device.switches.never_energy ? NULL : of[OPT_E].text,
                   [TSR_FILE_GRO] = of[OPT_CONFOUT].on ? of[OPT_C].text : NULL,
                   [TSR_FILE_CPT] = of[OPT_CPT].real >= 0 ? of[OPT_CPO].text : NULL},
         .inputs = {of[OPT_S].text, run->resume ? of[OPT_CPI].text : NULL}};

@@ -1,6 +1,7 @@
 /* Choosing a back end. */
 #include "device/driver.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +42,7 @@ static attempt try_driver(driver_opener *open, const tsr_device_request *request
         a.status = tsr_fail(&a.error, TSR_ERR_MEMORY, "out of host memory");
         return a;
     }
+    a.device->switches = request->switches;
     a.saw_hardware = open(a.device, request, notes);
     a.status = tsr_device_status(a.device, &a.error);
     if (a.status != TSR_OK) {
@@ -91,6 +93,17 @@ static attempt try_request(const tsr_device_request *request, const tsr_notes *n
     }
 }
 
+static void note_switches(const tsr_device *device, const tsr_notes *notes)
+{
+    const tsr_backend backend = device->info.backend;
+    const unsigned scope = backend == TSR_BACKEND_CUDA     ? TSR_ON_CUDA
+                           : backend == TSR_BACKEND_OPENCL ? TSR_ON_OPENCL
+                                                           : TSR_ON_HOST;
+    char place[32];
+    (void)snprintf(place, sizeof place, "the %s back end", tsr_backend_name(backend));
+    tsr_note_switches(&device->switches, scope, place, notes);
+}
+
 tsr_status tsr_device_open(const tsr_device_request *request, const tsr_notes *notes,
                            tsr_device **out, tsr_error *err)
 {
@@ -103,5 +116,6 @@ tsr_status tsr_device_open(const tsr_device_request *request, const tsr_notes *n
     if (a.device->info.runs_blocks && (request->threads > 1 || request->pinning == TSR_PIN_ON))
         tsr_note(notes, TSR_INFO,
                  "One thread drives this back end: the thread count and pinning change nothing.");
+    note_switches(a.device, notes);
     return TSR_OK;
 }

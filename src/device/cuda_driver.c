@@ -14,9 +14,9 @@ const char *tsr_cuda_describe_result(const tsr_cuda *cu, int result)
 bool tsr_cuda_check(tsr_device *device, int result, const char *action)
 {
     if (result == CUDA_SUCCESS) return true;
-    tsr_device_fail(device, result == CUDA_ERROR_OUT_OF_MEMORY ? TSR_ERR_MEMORY : TSR_ERR_DEVICE,
-                    "CUDA failed to %s on %s: %s (error %d)", action, device->info.name,
-                    tsr_cuda_describe_result(device->state, result), result);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) tsr_device_run_out(device, action);
+    tsr_device_fail(device, TSR_ERR_DEVICE, "CUDA failed to %s on %s: %s (error %d)", action,
+                    device->info.name, tsr_cuda_describe_result(device->state, result), result);
     return false;
 }
 
@@ -51,11 +51,20 @@ static void cuda_release(tsr_device *device, tsr_handle_kind kind, void *handle)
     }
 }
 
+/* These waits are short, so by default they go the context's own way, which is usually to poll. */
+static int drain(const tsr_cuda *cu, const tsr_switches *switches, int stream)
+{
+    if (!switches->blocking_waits && !switches->polling_waits)
+        return cu->StreamSynchronize(cu->streams[stream]);
+    const int result = cu->EventRecord(cu->signals[stream], cu->streams[stream]);
+    return result == CUDA_SUCCESS ? cu->EventSynchronize(cu->signals[stream]) : result;
+}
+
 static void cuda_finish(tsr_device *device)
 {
     const tsr_cuda *cu = enter(device);
     for (int s = 0; s < TSR_STREAM_COUNT; s++)
-        tsr_cuda_check(device, cu->StreamSynchronize(cu->streams[s]), "finish its work");
+        tsr_cuda_check(device, drain(cu, &device->switches, s), "finish its work");
 }
 
 /* A wait refers to the event's latest record at the time of the call, so one event is enough. */
@@ -197,7 +206,8 @@ static void cuda_launch(tsr_device *device, tsr_stream stream, const tsr_launch 
 static void *cuda_event_create(tsr_device *device, bool timed)
 {
     const tsr_cuda *cu = enter(device);
-    const unsigned flags = CU_EVENT_BLOCKING_SYNC | (timed ? 0 : CU_EVENT_DISABLE_TIMING);
+    const unsigned flags = (device->switches.polling_waits ? 0 : CU_EVENT_BLOCKING_SYNC) |
+                           (timed ? 0 : CU_EVENT_DISABLE_TIMING);
     void *event = NULL;
     return tsr_cuda_check(device, cu->EventCreate(&event, flags), "create an event") ? event : NULL;
 }

@@ -13,7 +13,7 @@ typedef struct tsr_cuda {
     int id;
     void *context; /* the device's primary one, which other libraries in the process share */
     void *streams[TSR_STREAM_COUNT];
-    void *signals[TSR_STREAM_COUNT]; /* events, for tsr_stream_wait */
+    void *signals[TSR_STREAM_COUNT]; /* events, to wait for a stream */
     tsr_nvrtc *compiler;
 } tsr_cuda;
 

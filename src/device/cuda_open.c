@@ -79,6 +79,8 @@ static void open_compiler(tsr_device *device)
 static void create_streams(tsr_device *device)
 {
     tsr_cuda *cu = device->state;
+    const unsigned signal_flags =
+        CU_EVENT_DISABLE_TIMING | (device->switches.blocking_waits ? CU_EVENT_BLOCKING_SYNC : 0);
     int low = 0, high = 0;
     int result = cu->DevicePrimaryCtxRetain(&cu->context, cu->id);
     if (result == CUDA_SUCCESS) device->driver = &tsr_cuda_driver;
@@ -87,8 +89,7 @@ static void create_streams(tsr_device *device)
     for (int s = 0; s < TSR_STREAM_COUNT && result == CUDA_SUCCESS; s++) {
         result = cu->StreamCreateWithPriority(&cu->streams[s], CU_STREAM_NON_BLOCKING,
                                               s == TSR_STREAM_PAIRS ? low : high);
-        if (result == CUDA_SUCCESS)
-            result = cu->EventCreate(&cu->signals[s], CU_EVENT_DISABLE_TIMING);
+        if (result == CUDA_SUCCESS) result = cu->EventCreate(&cu->signals[s], signal_flags);
     }
     tsr_cuda_check(device, result, "start");
 }

@@ -36,6 +36,14 @@ void tsr_device_fail(tsr_device *device, tsr_status status, const char *format, 
     va_end(values);
 }
 
+void tsr_device_run_out(tsr_device *device, const char *action)
+{
+    tsr_device_fail(device, TSR_ERR_MEMORY,
+                    "out of memory on %s: the driver needed more to %s, beside the %.1f MB that "
+                    "this run holds",
+                    device->info.name, action, 1e-6 * (double)device->allocated_bytes);
+}
+
 void *tsr_device_new_record(tsr_device *device, size_t bytes)
 {
     void *record = tsr_pool_alloc(&device->pool, 1, bytes);

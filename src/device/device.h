@@ -58,7 +58,8 @@ typedef struct tsr_device_info {
     size_t shared_bytes; /* that one block may declare */
 } tsr_device_info;
 
-/* Says in `notes` what was picked, and why any GPU that it found cannot be used. */
+/* Says in `notes` what was picked, why any GPU that it found cannot be used, and what each
+ * environment switch does there. */
 tsr_status tsr_device_open(const tsr_device_request *request, const tsr_notes *notes,
                            tsr_device **out, tsr_error *err);
 /* Waits for all work. Accepts NULL. */
@@ -139,7 +140,8 @@ void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *k
 void tsr_launch_blocks(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int blocks,
                        int threads, const void *args);
 
-/* An event marks a point in a stream. Waiting for it sleeps, to leave the core to other threads. */
+/* An event marks a point in a stream. Waiting for it sleeps, to leave the core to other threads,
+ * unless the request asked for polling_waits. */
 tsr_event *tsr_event_create(tsr_device *device, bool timed);
 void tsr_event_record(tsr_device *device, tsr_stream stream, tsr_event *event);
 void tsr_event_wait(tsr_device *device, tsr_event *event);

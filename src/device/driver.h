@@ -74,6 +74,7 @@ struct tsr_device {
     const tsr_driver *driver;
     void *state; /* the driver's */
     tsr_device_info info;
+    tsr_switches switches;
     tsr_status status;
     tsr_error error;
     tsr_pool pool; /* freed on closing */
@@ -87,6 +88,10 @@ struct tsr_device {
 /* Zeroed host memory that lasts until the device is closed. NULL, and a failure, if none is left.
  */
 void *tsr_device_new_record(tsr_device *device, size_t bytes);
+
+/* Fails the device for a lack of memory that the driver met on its own, in trying to do `action`.
+ */
+void tsr_device_run_out(tsr_device *device, const char *action);
 
 /* Makes the device release `handle` on closing. Returns it, or NULL if the device has failed. */
 void *tsr_device_own(tsr_device *device, tsr_handle_kind kind, void *handle, size_t bytes);

@@ -151,14 +151,18 @@ bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
     if (threads < 1 || threads > MAX_THREADS)
         tsr_device_fail(device, TSR_ERR_INPUT, "cannot run on %d threads: ask for 1 to %d", threads,
                         MAX_THREADS);
+    if (request->backend == TSR_BACKEND_SIMD && request->switches.no_simd)
+        tsr_device_fail(device, TSR_ERR_INPUT,
+                        "GMX_DISABLE_SIMD_KERNELS contradicts -backend simd");
     if (request->backend == TSR_BACKEND_SIMD && !has_simd())
         tsr_device_fail(device, TSR_ERR_UNSUPPORTED,
                         "the simd back end needs AVX2 and FMA, which this processor lacks: use "
                         "the plain back end");
     if (device->status != TSR_OK) return true;
 
-    const bool simd = request->backend != TSR_BACKEND_PLAIN && has_simd();
-    if (!simd && request->backend != TSR_BACKEND_PLAIN)
+    const bool wants_simd = request->backend != TSR_BACKEND_PLAIN && !request->switches.no_simd;
+    const bool simd = wants_simd && has_simd();
+    if (wants_simd && !simd)
         tsr_note(notes, TSR_NOTE,
                  "This processor lacks AVX2 and FMA, so the slower plain back end runs.");
     device->driver = &host_driver;

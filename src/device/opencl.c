@@ -9,8 +9,7 @@ enum { STAGING_HEADER_BYTES = 128 };
 bool tsr_opencl_check(tsr_device *device, cl_int code, const char *action)
 {
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
-        tsr_device_fail(device, TSR_ERR_MEMORY, "OpenCL ran out of memory on %s, trying to %s",
-                        device->info.name, action);
+        tsr_device_run_out(device, action);
     else if (code != CL_SUCCESS)
         tsr_device_fail(device, TSR_ERR_DEVICE, "OpenCL failed to %s on %s: error %d", action,
                         device->info.name, code);
@@ -52,13 +51,6 @@ static void opencl_release(tsr_device *device, tsr_handle_kind kind, void *handl
     case TSR_HANDLE_EVENT: drop_marker(cl, handle); break;
     case TSR_HANDLE_GRAPH: break;
     }
-}
-
-static void opencl_finish(tsr_device *device)
-{
-    const tsr_opencl *cl = device->state;
-    for (int s = 0; s < TSR_STREAM_COUNT; s++)
-        tsr_opencl_check(device, cl->Finish(cl->queues[s]), "finish its work");
 }
 
 /* Flushes too: only then may another queue, or the host, wait for the marker. */
@@ -208,6 +200,7 @@ static void opencl_launch(tsr_device *device, tsr_stream stream, const tsr_launc
     const size_t local = launch->threads, global = local * launch->blocks;
     const cl_int code = cl->EnqueueNDRangeKernel(cl->queues[stream], setter.kernel, 1, NULL,
                                                  &global, &local, 0, NULL, NULL);
+    if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE) tsr_device_run_out(device, "launch a kernel");
     if (code != CL_SUCCESS)
         tsr_device_fail(device, TSR_ERR_DEVICE,
                         "OpenCL failed to launch %s in %d blocks of %d threads on %s: error %d",
@@ -220,11 +213,37 @@ static void *opencl_event_create(tsr_device *device, bool timed)
     return tsr_device_new_record(device, sizeof(cl_event));
 }
 
+/* A command's state counts down to CL_COMPLETE, or ends as an error code. */
+static cl_int poll_marker(const tsr_opencl *cl, cl_event marker)
+{
+    cl_int code = CL_SUCCESS, state = CL_QUEUED;
+    while (code == CL_SUCCESS && state > CL_COMPLETE)
+        code =
+            cl->GetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return code == CL_SUCCESS ? state : code;
+}
+
+/* Only clWaitForEvents makes a download visible to the host, so it follows the polling too. */
 static void opencl_event_wait(tsr_device *device, void *event)
 {
     const tsr_opencl *cl = device->state;
     const cl_event *marker = event;
-    if (*marker) tsr_opencl_check(device, cl->WaitForEvents(1, marker), "finish its work");
+    if (!*marker) return;
+    cl_int code = device->switches.polling_waits ? poll_marker(cl, *marker) : CL_SUCCESS;
+    if (code == CL_SUCCESS) code = cl->WaitForEvents(1, marker);
+    tsr_opencl_check(device, code, "finish its work");
+}
+
+static void opencl_finish(tsr_device *device)
+{
+    const tsr_opencl *cl = device->state;
+    for (int s = 0; s < TSR_STREAM_COUNT; s++) {
+        cl_event marker = NULL;
+        if (device->switches.polling_waits) opencl_event_record(device, s, (void *)&marker);
+        opencl_event_wait(device, (void *)&marker);
+        drop_marker(cl, &marker);
+        tsr_opencl_check(device, cl->Finish(cl->queues[s]), "finish its work");
+    }
 }
 
 static tsr_i64 nanoseconds_at(tsr_device *device, const cl_event *marker)

@@ -16,7 +16,7 @@
     X(EnqueueWriteBuffer) X(EnqueueReadBuffer) X(EnqueueFillBuffer) \
     X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram) \
     X(CreateKernel) X(ReleaseKernel) X(SetKernelArg) X(EnqueueNDRangeKernel) \
-    X(WaitForEvents) X(GetEventProfilingInfo) X(ReleaseEvent)
+    X(WaitForEvents) X(GetEventInfo) X(GetEventProfilingInfo) X(ReleaseEvent)
 // clang-format on
 
 #define TSR_OPENCL_CALL_FIELD(name) __typeof__(cl##name) *name;

@@ -32,6 +32,16 @@ static tsr_status create_forces(tsr_system *system, tsr_error *err)
     return tsr_mesh_create(system->device, model, atoms, &system->notes, &system->mesh, err);
 }
 
+static tsr_status check_switches(const tsr_switches *on, const tsr_settings *settings,
+                                 tsr_error *err)
+{
+    const bool minimises = settings->method != TSR_LEAP_FROG;
+    if (!on->never_energy || (!minimises && settings->barostat.kind == TSR_NO_BAROSTAT))
+        return TSR_OK;
+    return tsr_fail(err, TSR_ERR_INPUT, "GMX_GPU_NEVER_ENER is set, but %s; unset it",
+                    minimises ? "a minimiser needs the energy" : "a barostat needs the virial");
+}
+
 tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
                            const tsr_engine_options *options, const tsr_state *resume,
                            int sum_count, tsr_error *err)
@@ -39,6 +49,7 @@ tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
     system->model = model;
     system->notes = options->notes;
     system->switches = options->device.switches;
+    TSR_TRY(check_switches(&system->switches, &model->settings, err));
     tsr_groups groups;
     TSR_TRY(tsr_groups_find(model, &system->pool, &groups, err));
     TSR_TRY(tsr_prepare_start(model, &groups, resume, &system->pool, &system->start, err));

@@ -61,13 +61,16 @@ static bool matches(const tsr_file_set *set, const tsr_file *file, const tsr_fil
            (hash(set, file, &found) && memcmp(found.digest, mark->digest, TSR_MD5_BYTES) == 0);
 }
 
+static bool is_named(const char *path, const char *name)
+{
+    return name && (strcmp(path, name) == 0 || tsr_is_same_file(path, name));
+}
+
 static tsr_status continue_file(tsr_file_set *set, const tsr_file_request *request,
                                 const tsr_file_mark *mark, tsr_error *err)
 {
     int kind = 0;
-    while (kind < TSR_STREAMED_FILES && strcmp(mark->path, request->paths[kind]) != 0 &&
-           !tsr_is_same_file(mark->path, request->paths[kind]))
-        kind++;
+    while (kind < TSR_STREAMED_FILES && !is_named(mark->path, request->paths[kind])) kind++;
     if (kind == TSR_STREAMED_FILES || set->continued[kind])
         return tsr_fail(err, TSR_ERR_INPUT,
                         "the checkpoint continues %s, which is not an output of this command; give "
@@ -112,7 +115,7 @@ static tsr_status check_distinct(const tsr_file_set *set, const tsr_file_request
     for (int k = 0; k < kind; k++) others[2 + k] = set->paths[k];
     const char *path = set->paths[kind];
     for (int k = 0; k < 2 + kind; k++)
-        if (others[k] && (strcmp(path, others[k]) == 0 || tsr_is_same_file(path, others[k])))
+        if (is_named(path, others[k]))
             return tsr_fail(err, TSR_ERR_INPUT,
                             "the output %s is the same file as %s; give it another name", path,
                             others[k]);

@@ -99,7 +99,7 @@ tsr_status tsr_recorder_create(const tsr_model *model, const tsr_file_request *r
 tsr_status tsr_recorder_open(tsr_recorder *r, const tsr_notes *notes, tsr_error *err)
 {
     TSR_TRY(tsr_file_set_open(&r->set, notes, err));
-    if (!r->set.continued[TSR_FILE_EDR])
+    if (r->set.paths[TSR_FILE_EDR] && !r->set.continued[TSR_FILE_EDR])
         tsr_edr_write_names(&r->set.files[TSR_FILE_EDR], &r->table);
     return tsr_file_set_flush(&r->set, err);
 }
@@ -188,7 +188,7 @@ static void write_energies(tsr_recorder *r, const tsr_snapshot *snapshot)
         if (!r->has_sample) r->first_sample = r->last_sample;
         r->has_sample = true;
     }
-    if (snapshot->due & TSR_DUE_ENERGY) {
+    if ((snapshot->due & TSR_DUE_ENERGY) && r->set.paths[TSR_FILE_EDR]) {
         tsr_edr_write_frame(&r->set.files[TSR_FILE_EDR], &r->table, &r->sums, step, time,
                             minimises(r) ? 0 : r->model->settings.dt);
         tsr_energy_sums_start_frame(&r->sums);
