@@ -122,6 +122,26 @@ static void test_every_continuous_modifier_matches_a_sum_over_shells(tsr_test *t
     }
 }
 
+static void test_lj_pme_leaves_only_what_the_mesh_lacks(tsr_test *t)
+{
+    tsr_model *model = mixture(t, TSR_MODIFIER_NONE, false);
+    tsr_lj_pair *table = model->topology.lj_table;
+    const tsr_lj_pair a = table[TYPES + 1], b = table[2 * TYPES + 2];
+    const double sigma = (pow(a.c12 / a.c6, 1.0 / 6) + pow(b.c12 / b.c6, 1.0 / 6)) / 2;
+    const double geometric = sqrt(a.c6 * b.c6);
+    const double arithmetic = a.c6 * b.c6 / sqrt(a.c12 * b.c12) * pow(sigma, 6);
+    table[TYPES + 2].c6 = table[2 * TYPES + 1].c6 = geometric;
+    const double if_geometric = correction(t, model).virial_volume;
+    table[TYPES + 2].c6 = table[2 * TYPES + 1].c6 = arithmetic;
+    const double lack = correction(t, model).virial_volume - if_geometric;
+    TSR_EXPECT(t, lack > 1e-6);
+
+    model->settings.potential.lj_mesh = TSR_LJ_MESH_GEOMETRIC;
+    expect_equal(t, correction(t, model), (tsr_dispersion){0, -lack, lack}, 1e-12);
+    model->settings.potential.lj_mesh = TSR_LJ_MESH_LORENTZ_BERTHELOT;
+    expect_equal(t, correction(t, model), (tsr_dispersion){0, 0, 0}, 1e-12);
+}
+
 static void test_a_system_without_pairs_has_no_correction(tsr_test *t)
 {
     tsr_model *model = mixture(t, TSR_MODIFIER_SHIFT, true);
@@ -132,4 +152,5 @@ static void test_a_system_without_pairs_has_no_correction(tsr_test *t)
 
 TSR_TESTS(TSR_TEST(test_plain_and_shifted_tails_have_their_closed_forms),
           TSR_TEST(test_every_continuous_modifier_matches_a_sum_over_shells),
+          TSR_TEST(test_lj_pme_leaves_only_what_the_mesh_lacks),
           TSR_TEST(test_a_system_without_pairs_has_no_correction))
