@@ -382,7 +382,7 @@ static void test_only_neutral_molecules_may_cross_a_slabs_faces(tsr_test *t)
     TSR_EXPECT(t, run_mesh(t, &model, &s).alarm == TSR_ALARM_SLAB_FACE);
 }
 
-static void test_surface_term_refuses_ions_and_slabs(tsr_test *t)
+static void test_surface_term_refuses_ions(tsr_test *t)
 {
     const shape s = random_shape(t);
     tsr_model model = random_model(t);
@@ -390,8 +390,6 @@ static void test_surface_term_refuses_ions_and_slabs(tsr_test *t)
     model.settings.mesh.epsilon_surface = 1;
     model.topology.charge[CHAIN + 3] += 1;
     TSR_EXPECT_FAILURE(t, try_mesh(t, &model, &s, &unused), "atom 9 has a charge of 1 e");
-    model.settings.mesh.slab = true;
-    TSR_EXPECT_FAILURE(t, try_mesh(t, &model, &s, &unused), "ewald-geometry = 3dc");
 }
 
 TSR_TESTS(TSR_TEST(test_lj_mesh_completes_the_lattice_sum_at_any_split),
@@ -400,4 +398,4 @@ TSR_TESTS(TSR_TEST(test_lj_mesh_completes_the_lattice_sum_at_any_split),
           TSR_TEST(test_surface_term_is_that_of_whole_molecules),
           TSR_TEST(test_slab_term_with_ions_and_with_a_net_charge),
           TSR_TEST(test_only_neutral_molecules_may_cross_a_slabs_faces),
-          TSR_TEST(test_surface_term_refuses_ions_and_slabs))
+          TSR_TEST(test_surface_term_refuses_ions))

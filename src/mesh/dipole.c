@@ -77,11 +77,6 @@ tsr_status tsr_dipole_create(tsr_device *device, const tsr_model *model, const t
     const tsr_mesh_settings *mesh = &model->settings.mesh;
     *out = NULL;
     if (!mesh->slab && mesh->epsilon_surface == 0) return TSR_OK;
-    if (mesh->slab && mesh->epsilon_surface != 0)
-        return tsr_fail(
-            err, TSR_ERR_UNSUPPORTED,
-            "epsilon-surface = %g has no meaning with ewald-geometry = 3dc: set it to 0",
-            mesh->epsilon_surface);
 
     tsr_dipole *dipole = TSR_NEW(pool, tsr_dipole, 1);
     if (!dipole) return tsr_pool_status(pool, err);

@@ -118,9 +118,9 @@ static void add_lj_pass(tsr_mesh *mesh, tsr_mesh_problem problem, double beta, i
                                 .strength = (float)(-sign * pow(TSR_PI, 1.5) * pow(beta, 3) / 3),
                                 .width2 = (float)pow(TSR_PI / beta, 2)};
     /* Unlike charges, weights do not cancel: a point of a coarse mesh needs room for its share. */
-    const int points = problem.size[0] * problem.size[1] * problem.size[2];
+    const float points = (float)(problem.size[0] * problem.size[1] * problem.size[2]);
     problem.largest_charge =
-        largest_magnitude(weights, atoms->count) * (float)tsr_divide_up(atoms->count, points);
+        largest_magnitude(weights, atoms->count) * fmaxf(1, (float)atoms->count / points);
     mesh->passes[mesh->pass_count++] = (pass){.problem = problem, .weigh = weigh};
 }
 
