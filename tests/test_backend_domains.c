@@ -121,7 +121,7 @@ static void expect_reference(tsr_test *t, const tsr_model *model, const outcome 
 static void test_local_and_nonlocal_lists_hold_each_pair_once(tsr_test *t)
 {
     for (tsr_test_shape shape = 0; shape < TSR_SHAPE_COUNT; shape++) {
-        const tsr_model *model = tsr_test_solution(t, shape, 2.4);
+        const tsr_model *model = tsr_test_solution(t, shape, 2.5);
         for (int count = 2; count <= MOST_DOMAINS; count++) {
             const outcome total = run_domains(t, model, count);
             expect_reference(t, model, &total);

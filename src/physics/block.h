@@ -5,7 +5,9 @@
  *         // sees `a` (the arguments) and `shared`, one shared_type for the block
  *     }
  *
- * Every thread of a block must reach each barrier, and a block leaves early only as a whole. */
+ * Every thread of a block must reach each barrier, and a block leaves early only as a whole.
+ * PoCL 3.1 may send every thread the way of thread 0 at a branch after the last barrier, so a
+ * kernel for which that would matter ends with one more. */
 #ifndef TSR_PHYSICS_BLOCK_H
 #define TSR_PHYSICS_BLOCK_H
 
@@ -39,8 +41,6 @@
 #define tsr_local_add(address, value) atomic_add((address), (value))
 #define tsr_local_max(address, value) atomic_max((address), (value))
 
-/* Without the last barrier, PoCL 3.1 sends every thread the way of thread 0 at branches that follow
- * the kernel's own last one. */
 #define TSR_BLOCK_KERNEL(name, threads, resident_blocks, shared_type)                       \
     TSR_BLOCK_BODY(name, shared_type);                                                      \
     __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void tsr_##name##_kernel( \
@@ -49,7 +49,6 @@
         TSR_COLLECT_PARAMETERS(name)                                                        \
         __local shared_type shared_;                                                        \
         tsr_##name##_block(&args_, &shared_);                                               \
-        tsr_block_barrier();                                                                \
     }                                                                                       \
     TSR_BLOCK_BODY(name, shared_type)
 

@@ -14,7 +14,8 @@
  * cooperative and exists on GPUs only (physics/block.h).
  *
  * A struct that the host shares with a device holds no pointer and no bool. Float literals carry
- * their f; double is for controllers, which one thread runs. */
+ * their f; `half`, `local` and `kernel` are OpenCL's words; double is for controllers, which one
+ * thread runs. */
 #ifndef TSR_PHYSICS_DIALECT_H
 #define TSR_PHYSICS_DIALECT_H
 

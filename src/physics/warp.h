@@ -174,9 +174,9 @@ TSR_INLINE float tsr_warp_sum_eight(TSR_LOCAL tsr_warp *warp, float values[8])
                         tsr_bits_float(tsr_shuffle_xor(warp, handed, 4 * kept));
         }
     }
-    const float half =
+    const float pairs =
         values[0] + tsr_bits_float(tsr_shuffle_xor(warp, tsr_float_bits(values[0]), 2));
-    return half + tsr_bits_float(tsr_shuffle_xor(warp, tsr_float_bits(half), 1));
+    return pairs + tsr_bits_float(tsr_shuffle_xor(warp, tsr_float_bits(pairs), 1));
 #else
     TSR_UNROLL
     for (int k = 0; k < 8; k++)

@@ -167,12 +167,14 @@ static void search(void *lists, tsr_stream stream)
     pairs->balanced = false;
 }
 
-/* Every i-cluster lists itself, so its own block is among these. */
 static void find_touched_blocks(const cpu_pairs *pairs, worker *self)
 {
     for (int block = 0; block < pairs->block_count; block++) self->touches[block] = false;
     for (int s = self->first_shelf; s < self->end_shelf; s++) {
-        const tsr_words outer = pairs->shelves[s].outer_words;
+        const tsr_shelf *shelf = &pairs->shelves[s];
+        const tsr_words outer = shelf->outer_words;
+        for (int c = 0; c < shelf->cluster_count; c++)
+            self->touches[(shelf->first_cluster + c) * TSR_CLUSTER_SIZE / BLOCK_SLOTS] = true;
         for (size_t e = 0; e < outer.count; e++)
             self->touches[tsr_entry_slot(outer.at[e]) / BLOCK_SLOTS] = true;
     }

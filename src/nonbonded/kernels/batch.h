@@ -223,6 +223,7 @@ TSR_INLINE void tsr_close_lane(const tsr_pair_forces_args *a, tsr_lane *lane)
     f.z = tsr_warp_sum_eight(&lane->stage->warp, z);
     const tsr_forces forces = TSR_FORCES(a);
     if (TSR_LANE % 4 == 0) tsr_add_force(forces, tsr_i_slot(lane, TSR_LANE / 4), f);
+    if (!TSR_HAS_SHUFFLE) tsr_warp_barrier(); /* see physics/block.h */
 }
 
 #endif

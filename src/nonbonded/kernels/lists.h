@@ -37,16 +37,16 @@ TSR_INLINE tsr_row tsr_part_of_row(tsr_row row, int part, int parts)
  * bits of the entry's slot. */
 enum { TSR_TILE_ATOMS = TSR_CLUSTER_SIZE / 2, TSR_TILE_RING = 2 * TSR_WARP_SIZE };
 
-TSR_INLINE tsr_u32 tsr_tile_mark(int half)
+TSR_INLINE tsr_u32 tsr_tile_mark(int side)
 {
-    return tsr_make_entry(1 << half, 0);
+    return tsr_make_entry(1 << side, 0);
 }
 
 /* The entry of a tile's first atom. */
-TSR_INLINE tsr_u32 tsr_tile_entry(tsr_u32 entry, int half)
+TSR_INLINE tsr_u32 tsr_tile_entry(tsr_u32 entry, int side)
 {
     return (entry & ~(tsr_tile_mark(0) | tsr_tile_mark(1))) +
-           tsr_make_entry(half * TSR_TILE_ATOMS, 0);
+           tsr_make_entry(side * TSR_TILE_ATOMS, 0);
 }
 
 /* An i-cluster's part of the inner list is cut into pieces, each the work of one warp. */
@@ -60,7 +60,7 @@ typedef struct tsr_piece {
 /* What the lists asked for, whether or not it fitted. */
 typedef struct tsr_list_use {
     tsr_i64 outer_entries;
-    tsr_i64 inner; /* pieces in the upper half, batches in the lower */
+    tsr_i64 inner; /* pieces in the upper side, batches in the lower */
     int is_frozen; /* an alarm was up before this kernel began */
 } tsr_list_use;
 

@@ -46,18 +46,18 @@ TSR_INLINE void tsr_run_and_prune(const tsr_pair_forces_args *a, tsr_row part, i
 TSR_INLINE void tsr_run_unmarked(const tsr_pair_forces_args *a, tsr_row part, int lj_atoms,
                                  TSR_LOCAL tsr_u32 *ring, tsr_lane *lane)
 {
-    const int tiles_per_batch = TSR_BATCH_SIZE / TSR_TILE_ATOMS, half = TSR_LANE % 2;
+    const int tiles_per_batch = TSR_BATCH_SIZE / TSR_TILE_ATOMS, side = TSR_LANE % 2;
     int read = 0, queued = 0, done = 0, masked = 0;
     TSR_NO_UNROLL
     while (read < part.count || done < queued) {
         if (read < part.count && queued - done < tiles_per_batch) {
             const int n = read + TSR_LANE / 2;
             const tsr_u32 entry = n < part.count ? a->outer[part.first + n] : ~0U;
-            const bool is_live = !(entry & tsr_tile_mark(half));
+            const bool is_live = !(entry & tsr_tile_mark(side));
             const tsr_u32 live = tsr_ballot(&lane->stage->warp, is_live);
             if (is_live)
                 ring[(queued + tsr_count_below(live)) & (TSR_TILE_RING - 1)] =
-                    tsr_tile_entry(entry, half);
+                    tsr_tile_entry(entry, side);
             if (read < part.with_exclusions)
                 masked += tsr_popcount(
                     live << (TSR_WARP_SIZE -
