@@ -5,7 +5,7 @@
 #   make test    installs what is missing, builds, and runs the tests
 
 BUILD_PACKAGES := gcc libc6-dev cmake libfftw3-dev libhwloc-dev opencl-c-headers
-TEST_PACKAGES := $(BUILD_PACKAGES) ocl-icd-libopencl1 pocl-opencl-icd
+TEST_PACKAGES := $(BUILD_PACKAGES) ocl-icd-libopencl1 pocl-opencl-icd python3
 JOBS := $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -24,6 +24,7 @@ demo:
 
 test:
 	scripts/install-packages $(TEST_PACKAGES)
+	python3 -m unittest discover --start-directory bench/tests --top-level-directory .
 	for preset in release sanitize; do \
 	    cmake --preset $$preset && \
 	    cmake --build --preset $$preset --parallel $(JOBS) --target all tests && \

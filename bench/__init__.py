@@ -1,0 +1,1 @@
+"""Races tessera against other engines, on systems built here. See README.md."""
