@@ -12,6 +12,7 @@ enum { TSR_LANES = 8 };
 #endif
 
 typedef float tsr_floats __attribute__((vector_size(4 * TSR_LANES)));
+typedef int tsr_ints __attribute__((vector_size(4 * TSR_LANES)));
 typedef unsigned tsr_uints __attribute__((vector_size(4 * TSR_LANES)));
 
 #define TSR_SIMD_INLINE static inline __attribute__((always_inline))

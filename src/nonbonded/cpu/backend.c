@@ -202,7 +202,8 @@ static void add_forces(const cpu_pairs *pairs, int w, tsr_outputs outputs)
         .outputs = outputs,
         .narrow = self->narrow,
         .forces = atoms->forces,
-        .sums = {atoms->sums + (size_t)w * (size_t)atoms->sum_stride, atoms->forces.alarm}};
+        .sums = {atoms->sums + (size_t)w * (size_t)atoms->sum_stride, atoms->forces.alarm},
+        .groups = outputs == TSR_WITH_ENERGY ? atoms->energy_groups : (tsr_energy_groups){0}};
     for (int s = self->first_shelf; s < self->end_shelf; s++) {
         const tsr_shelf *shelf = &pairs->shelves[s];
         pairs->kernels->add_forces(pairs->context, shelf->inner, shelf->cluster_count, &tally);
@@ -243,5 +244,23 @@ static void forces(void *lists, tsr_stream stream, tsr_outputs outputs)
     }
 }
 
-const tsr_pair_backend tsr_cpu_pairs = {
-    .create = create, .destroy = destroy, .search = search, .prune = prune, .forces = forces};
+static int64_t count_slots(void *lists)
+{
+    const cpu_pairs *pairs = lists;
+    const int lanes = pairs->kernels->lanes;
+    int64_t count = 0;
+    for (const tsr_shelf *shelf = pairs->shelves; shelf < pairs->shelves + pairs->shelf_count;
+         shelf++)
+        for (const tsr_inner_list *list = shelf->inner; list < shelf->inner + shelf->cluster_count;
+             list++)
+            count += (int64_t)tsr_divide_up(list->end, lanes) * lanes *
+                     tsr_atoms_in_cluster(pairs->context, list->cluster);
+    return count;
+}
+
+const tsr_pair_backend tsr_cpu_pairs = {.create = create,
+                                        .destroy = destroy,
+                                        .search = search,
+                                        .prune = prune,
+                                        .forces = forces,
+                                        .slots = count_slots};

@@ -20,6 +20,7 @@ typedef struct tsr_pair_tally {
     tsr_int4 *narrow; /* by slot: this worker's part of the narrow forces */
     tsr_forces forces;
     tsr_sums sums;
+    tsr_energy_groups groups; /* none, unless energies are wanted */
 } tsr_pair_tally;
 
 /* As tsr_add_force, without its atomics. */
@@ -35,14 +36,28 @@ TSR_INLINE void tsr_tally_force(const tsr_pair_tally *tally, int slot, tsr_vec3 
     }
 }
 
-TSR_INLINE void tsr_tally_sums(const tsr_pair_tally *tally, tsr_tensor r_outer_f, float coulomb,
-                               float lj)
+TSR_INLINE void tsr_tally_energies(const tsr_pair_tally *tally, float coulomb, float lj)
 {
-    if (tally->outputs >= TSR_WITH_VIRIAL) tsr_add_virial(tally->sums, r_outer_f);
-    if (tally->outputs >= TSR_WITH_ENERGY) {
-        tsr_add_sum(tally->sums, TSR_TERM_COULOMB, coulomb);
-        tsr_add_sum(tally->sums, TSR_TERM_LJ, lj);
-    }
+    tsr_add_sum(tally->sums, TSR_TERM_COULOMB, coulomb);
+    tsr_add_sum(tally->sums, TSR_TERM_LJ, lj);
+}
+
+TSR_INLINE bool tsr_tally_has_groups(const tsr_pair_tally *tally)
+{
+    return tally->groups.count > 1;
+}
+
+TSR_INLINE int tsr_tally_group_of(const tsr_pair_tally *tally, int slot)
+{
+    return tsr_tally_has_groups(tally) ? tsr_energy_group_of(tally->groups, slot) : 0;
+}
+
+TSR_INLINE void tsr_tally_group_energies(const tsr_pair_tally *tally, int i_group, int j_group,
+                                         float coulomb, float lj)
+{
+    tsr_add_sum(tally->sums, tsr_group_sum(tally->groups, i_group, j_group, TSR_GROUP_COULOMB),
+                coulomb);
+    tsr_add_sum(tally->sums, tsr_group_sum(tally->groups, i_group, j_group, TSR_GROUP_LJ), lj);
 }
 
 /* A cluster's padding follows its atoms. */
@@ -60,6 +75,7 @@ typedef void tsr_near_finder(const tsr_pair_context *context, int cluster, const
 
 typedef struct tsr_cpu_kernels {
     const char *name;
+    int lanes; /* a list is padded to a multiple of this */
     tsr_near_finder *find_near;
     void (*add_forces)(const tsr_pair_context *context, const tsr_inner_list *lists, int count,
                        const tsr_pair_tally *tally);

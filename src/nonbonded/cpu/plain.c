@@ -24,6 +24,15 @@ static void find_near(const tsr_pair_context *context, int cluster, const tsr_u3
     }
 }
 
+static void look_up_smooth_part(const tsr_pair_context *context, tsr_pair *pair)
+{
+    const float place = tsr_table_place(&context->constants, pair->r2);
+    const tsr_float4 entry = context->ewald_table[(int)place];
+    const float fraction = place - truncf(place);
+    pair->smooth_force = entry.x + fraction * entry.y;
+    pair->smooth_energy = entry.z + fraction * entry.w;
+}
+
 static tsr_pair_terms interact(const tsr_pair_context *context, int i_slot, int j_slot, float r2,
                                bool excluded)
 {
@@ -40,6 +49,11 @@ static tsr_pair_terms interact(const tsr_pair_context *context, int i_slot, int 
     } else {
         tsr_combine_lj(context->flavour.lj_rule, lj_i.x, lj_i.y, lj_j.x, lj_j.y, &pair);
     }
+    if (context->flavour.lj_mesh != TSR_NO_LJ_MESH) {
+        const tsr_float2 i = context->mesh_lj[i_slot], j = context->mesh_lj[j_slot];
+        pair.mesh_c6 = tsr_combine_mesh_c6(context->flavour.lj_mesh, i.x, i.y, j.x, j.y);
+    }
+    if (context->flavour.tabulated) look_up_smooth_part(context, &pair);
     const bool with_lj = tsr_has_lj(lj_i) && tsr_has_lj(lj_j);
     return tsr_interact(context->flavour, &context->constants, pair, with_lj);
 }
@@ -73,9 +87,14 @@ static void add_list_forces(const tsr_pair_context *context, const tsr_inner_lis
             r_outer_f = tsr_add_outer(r_outer_f, r, f);
             coulomb += weight * terms.coulomb;
             lj += weight * terms.lj;
+            if (tsr_tally_has_groups(tally))
+                tsr_tally_group_energies(tally, tsr_tally_group_of(tally, first_slot + i),
+                                         tsr_tally_group_of(tally, j_slot), weight * terms.coulomb,
+                                         weight * terms.lj);
         }
         tsr_tally_force(tally, j_slot, f_j);
-        tsr_tally_sums(tally, r_outer_f, coulomb, lj);
+        if (tally->outputs >= TSR_WITH_VIRIAL) tsr_add_virial(tally->sums, r_outer_f);
+        if (tally->outputs >= TSR_WITH_ENERGY) tsr_tally_energies(tally, coulomb, lj);
     }
     for (int i = 0; i < i_count; i++) tsr_tally_force(tally, first_slot + i, f_i[i]);
 }
@@ -86,4 +105,4 @@ static void add_forces(const tsr_pair_context *context, const tsr_inner_list *li
     for (int n = 0; n < count; n++) add_list_forces(context, &lists[n], tally);
 }
 
-const tsr_cpu_kernels tsr_plain_kernels = {"scalar", find_near, add_forces};
+const tsr_cpu_kernels tsr_plain_kernels = {"scalar", 1, find_near, add_forces};

@@ -42,6 +42,15 @@ typedef struct batch_exclusions {
     tsr_floats weight; /* a half within the i-cluster */
 } batch_exclusions;
 
+typedef struct batch_mesh_lj {
+    tsr_floats a, b;
+} batch_mesh_lj;
+
+/* Of each j-atom, with the i-atoms so far. */
+typedef struct batch_energies {
+    tsr_floats coulomb, lj;
+} batch_energies;
+
 typedef struct piece {
     /* In batches. One that straddles two parts of the list is treated as in the first. */
     int excluding_end, lj_end, end;
@@ -49,6 +58,8 @@ typedef struct piece {
     batch batches[PIECE_BATCHES];
     batch_lj lj[PIECE_BATCHES];                 /* up to lj_end */
     batch_exclusions exclusions[PIECE_BATCHES]; /* up to excluding_end */
+    batch_mesh_lj mesh_lj[PIECE_BATCHES];       /* up to lj_end, with LJ-PME */
+    batch_energies energies[PIECE_BATCHES];
 } piece;
 
 /* Of the words from `start` on, with `filler` from `end` on. */
@@ -110,6 +121,9 @@ static void gather_piece(const tsr_pair_context *context, const tsr_inner_list *
         tsr_simd_load_pairs(context->lj, lj_offset[b].lane, &p->lj[b].a, &p->lj[b].b);
         if (tabulated) p->lj[b].table_offset.all *= (unsigned)sizeof(tsr_float2);
     }
+    for (int b = 0; context->flavour.lj_mesh != TSR_NO_LJ_MESH && b < p->lj_end; b++)
+        tsr_simd_load_pairs(context->mesh_lj, lj_offset[b].lane, &p->mesh_lj[b].a,
+                            &p->mesh_lj[b].b);
 }
 
 static void scatter_forces(const piece *restrict p, const tsr_pair_tally *tally)
@@ -133,6 +147,32 @@ static void scatter_forces(const piece *restrict p, const tsr_pair_tally *tally)
         TSR_UNROLL
         for (int row = 0; row < 4; row++) tsr_simd_add_row(narrow, offset, row, v[row]);
     }
+}
+
+static void tally_by_group(const piece *p, int i_group, const tsr_pair_tally *tally)
+{
+    double coulomb[TSR_MAX_ENERGY_GROUPS] = {0}, lj[TSR_MAX_ENERGY_GROUPS] = {0};
+    for (int b = 0; b < p->end; b++)
+        for (int lane = 0; lane < TSR_LANES; lane++) {
+            const int slot = (int)(p->quad_offset[b].lane[lane] / sizeof(tsr_float4));
+            const int group = tsr_energy_group_of(tally->groups, slot);
+            coulomb[group] += p->energies[b].coulomb[lane];
+            lj[group] += p->energies[b].lj[lane];
+        }
+    for (int group = 0; group < tally->groups.count; group++)
+        tsr_tally_group_energies(tally, i_group, group, (float)coulomb[group], (float)lj[group]);
+}
+
+/* The energies are those with i-atoms of one group. */
+static void tally_energies(const piece *p, int i_group, const tsr_pair_tally *tally)
+{
+    tsr_floats coulomb = {0}, lj = {0};
+    for (int b = 0; b < p->end; b++) {
+        coulomb += p->energies[b].coulomb;
+        lj += p->energies[b].lj;
+    }
+    tsr_tally_energies(tally, tsr_simd_sum(coulomb), tsr_simd_sum(lj));
+    if (tsr_tally_has_groups(tally)) tally_by_group(p, i_group, tally);
 }
 
 /* The sum of (x - origin) f^T over the j-atoms. */
