@@ -1,136 +1,24 @@
 /* Search, prune and pair forces against the double-precision reference. */
-#include "reference/reference.h"
-#include "support/pair_rig.h"
+#include "support/pair_checks.h"
 #include "support/systems.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static const double OUTER_BUFFER = 0.1, INNER_BUFFER = 0.02; /* nm */
-
-static tsr_configuration configuration_of(tsr_test *t, const tsr_model *model,
-                                          const tsr_state *state)
-{
-    tsr_configuration at = {0};
-    TSR_EXPECT_OK(t,
-                  tsr_configuration_of(state, model->topology.atom_count, &t->pool, &at, &t->err));
-    return at;
-}
-
-/* A radius a little below `limit` that no pair is within 2e-6 nm of. The force jumps at a cut-off,
- * and float and double must agree on which side each pair lies. */
-static double clear_radius(tsr_test *t, const tsr_model *model, const tsr_state *state,
-                           double limit)
-{
-    enum { BINS = 1000 };
-    const double width = 4e-6;
-    const tsr_configuration at = configuration_of(t, model, state);
-    bool taken[BINS] = {false};
-    for (int i = 0; i < model->topology.atom_count; i++)
-        for (int j = 0; j < i; j++) {
-            double d[3];
-            const double bin =
-                (limit - tsr_nearest_image(at.box, at.x[i], at.x[j], limit, d)) / width;
-            if (bin >= 0 && bin < BINS) taken[(int)bin] = true;
-        }
-    int bin = 0;
-    while (bin < BINS && taken[bin]) bin++;
-    TSR_EXPECT(t, bin < BINS);
-    return limit - (bin + 0.5) * width;
-}
 
 /* With a plain cut-off, a missing pair shows however long it is. */
 static void use_plain_cutoff(tsr_test *t, tsr_model *model, const tsr_state *state, double about)
 {
     model->settings.potential.coulomb = TSR_COULOMB_CUTOFF;
-    tsr_test_set_cutoff(model, clear_radius(t, model, state, about));
-}
-
-/* A shifted position is rounded by up to 2e-7 nm. For Lennard-Jones at 0.25 nm that is 1e-5 of the
- * force, and as much again may come from the other pairs of the atom, whatever its own force. */
-static void expect_forces(tsr_test *t, int count, const tsr_vec3 *got, const tsr_reference *want)
-{
-    const double typical = 1000, tolerance = 2e-5;
-    double worst = 0;
-    for (int atom = 0; atom < count; atom++) {
-        const double *f = want->f[atom];
-        const double miss =
-            hypot(hypot(got[atom].x - f[0], got[atom].y - f[1]), got[atom].z - f[2]);
-        const double error = miss / (typical + hypot(hypot(f[0], f[1]), f[2]));
-        worst = fmax(worst, error);
-    }
-    TSR_EXPECT_NEAR(t, worst, 0, tolerance);
-}
-
-/* Each atom's share of a sum is a remainder of terms of 100 kJ/mol, good to 1e-6 of them. The
- * errors of a polynomial do not average out. */
-static void expect_sum(tsr_test *t, int count, double got, double want)
-{
-    TSR_EXPECT_NEAR(t, got, want, 1e-4 * count + 1e-5 * fabs(want));
-}
-
-static void expect_reference(tsr_pair_rig *rig, const tsr_state *state, tsr_outputs least_outputs)
-{
-    static const int row[6] = {0, 1, 2, 0, 0, 1}, column[6] = {0, 1, 2, 1, 2, 2};
-    tsr_test *t = rig->test;
-    const int count = rig->atoms.count;
-    const tsr_configuration at = configuration_of(t, rig->model, state);
-    tsr_reference want;
-    if (!TSR_EXPECT_OK(t, tsr_reference_evaluate(rig->model, &at, TSR_REFERENCE_PAIRS, &t->pool,
-                                                 &want, &t->err)))
-        return;
-
-    for (tsr_outputs outputs = least_outputs; outputs < TSR_OUTPUTS_COUNT; outputs++) {
-        const tsr_pair_results got = tsr_rig_forces(rig, outputs);
-        TSR_EXPECT(t, got.alarm == 0);
-        expect_forces(t, count, got.f, &want);
-        for (int term = 0; term < TSR_TERM_COUNT; term++)
-            expect_sum(t, count, got.sums[term], outputs >= TSR_WITH_ENERGY ? want.terms[term] : 0);
-        for (int n = 0; n < 6; n++)
-            expect_sum(t, count, got.sums[TSR_SUM_VIRIAL + n],
-                       outputs >= TSR_WITH_VIRIAL ? want.virial[row[n]][column[n]] : 0);
-    }
+    tsr_test_set_cutoff(model, tsr_test_clear_radius(t, model, state, about));
 }
 
 static void check_model(tsr_test *t, tsr_model *model, tsr_outputs least_outputs)
 {
     tsr_pair_rig rig;
     if (!tsr_rig_open(t, model, OUTER_BUFFER, INNER_BUFFER, TSR_NARROW_FORCE_LIMIT, &rig)) return;
-    expect_reference(&rig, &model->start, least_outputs);
+    tsr_rig_expect_reference(&rig, &model->start, least_outputs);
     tsr_rig_close(&rig);
-}
-
-/* The CPU takes every combination. A GPU, which compiles each, takes every rule with every
- * modifier, and the Coulomb forms in turn. */
-static void test_every_flavour_matches_the_reference(tsr_test *t)
-{
-    static const tsr_potential forms[] = {
-        {TSR_COULOMB_EWALD, TSR_MODIFIER_SHIFT, .epsilon_r = 1, .ewald_rtol = 1e-5},
-        {TSR_COULOMB_EWALD, TSR_MODIFIER_SHIFT, .epsilon_r = 2, .ewald_rtol = 1e-2},
-        {TSR_COULOMB_EWALD, TSR_MODIFIER_NONE, .epsilon_r = 1, .ewald_rtol = 1e-8},
-        {TSR_COULOMB_REACTION_FIELD, TSR_MODIFIER_SHIFT, .epsilon_r = 1, .epsilon_rf = 0},
-        {TSR_COULOMB_REACTION_FIELD, TSR_MODIFIER_NONE, .epsilon_r = 2, .epsilon_rf = 60},
-        {TSR_COULOMB_CUTOFF, TSR_MODIFIER_SHIFT, .epsilon_r = 1},
-        {TSR_COULOMB_CUTOFF, TSR_MODIFIER_NONE, .epsilon_r = 1}};
-    enum { FORMS = sizeof forms / sizeof *forms, RULES = 3, MODIFIERS = 4 };
-    const bool on_cpu =
-        t->device.backend == TSR_BACKEND_PLAIN || t->device.backend == TSR_BACKEND_SIMD;
-    tsr_model *model = tsr_test_solution(t, TSR_DODECAHEDRON, 2.0);
-    const double cutoff = clear_radius(t, model, &model->start, 0.8);
-    const double shorter = clear_radius(t, model, &model->start, 0.7);
-
-    /* The counts share no factor, so the remainders of n run through all combinations. */
-    for (int n = 0; n < RULES * MODIFIERS * (on_cpu ? FORMS : 1) && !t->failures; n++) {
-        tsr_potential *potential = &model->settings.potential;
-        *potential = forms[n % FORMS];
-        potential->coulomb_cutoff = cutoff;
-        potential->lj_modifier = (tsr_modifier)(n % MODIFIERS);
-        potential->lj_cutoff = n % 5 < 2 ? shorter : cutoff;
-        potential->lj_switch = 0.5;
-        tsr_test_set_rule(model, (tsr_test_rule)(n % RULES));
-        check_model(t, model, TSR_FORCES_ONLY);
-        if (t->failures) printf("in case %d\n", n);
-    }
 }
 
 /* The outer radius is over half the box, so a cluster meets others, and itself, in several images.
@@ -209,7 +97,7 @@ static void check_buffer(tsr_test *t, double outer, double inner, bool with_prun
     if (!tsr_rig_open(t, model, outer, inner, TSR_NARROW_FORCE_LIMIT, &rig)) return;
     tsr_rig_place(&rig, &moved);
     if (with_prune) tsr_rig_prune(&rig, false);
-    expect_reference(&rig, &moved, TSR_WITH_ENERGY);
+    tsr_rig_expect_reference(&rig, &moved, TSR_WITH_ENERGY);
     tsr_rig_close(&rig);
 }
 
@@ -221,6 +109,26 @@ static void test_a_prune_finds_every_pair_within_the_outer_buffer(tsr_test *t)
 static void test_forces_find_every_pair_within_the_inner_buffer(tsr_test *t)
 {
     check_buffer(t, 0.13, 0.13, false);
+}
+
+/* Every pair within the cut-off has a slot, and even in so small a box a fifth of the slots are
+ * such. */
+static void test_slots_hold_the_pairs_in_range(tsr_test *t)
+{
+    tsr_model *model = tsr_test_water(t, TSR_CUBE, 2.4);
+    const tsr_state *start = &model->start;
+    const tsr_box box = tsr_make_box(start->box[0], start->box[1], start->box[2]);
+    const double cutoff = model->settings.potential.coulomb_cutoff;
+    int64_t in_range = 0;
+    for (int i = 0; i < model->topology.atom_count; i++)
+        for (int j = 0; j < i; j++)
+            in_range += tsr_norm2(tsr_separation(box, start->x[i], start->x[j])) < cutoff * cutoff;
+    tsr_pair_rig rig;
+    if (!tsr_rig_open(t, model, OUTER_BUFFER, INNER_BUFFER, TSR_NARROW_FORCE_LIMIT, &rig)) return;
+    tsr_rig_forces(&rig, TSR_FORCES_ONLY);
+    const int64_t slots = tsr_nonbonded_slots(rig.nonbonded);
+    TSR_EXPECT(t, slots >= in_range && slots <= 5 * in_range);
+    tsr_rig_close(&rig);
 }
 
 static void test_an_alarm_leaves_the_lists_alone(tsr_test *t)
@@ -235,7 +143,7 @@ static void test_an_alarm_leaves_the_lists_alone(tsr_test *t)
     tsr_rig_prune(&rig, true);
     tsr_rig_set_alarm(&rig, 0);
     tsr_rig_place(&rig, &model->start);
-    expect_reference(&rig, &model->start, TSR_WITH_ENERGY);
+    tsr_rig_expect_reference(&rig, &model->start, TSR_WITH_ENERGY);
     tsr_rig_close(&rig);
 }
 
@@ -285,12 +193,15 @@ static tsr_pair_results evaluate(tsr_test *t, tsr_model *model, int threads, flo
 static void test_bits_do_not_depend_on_the_threads(tsr_test *t)
 {
     tsr_model *model = tsr_test_solution(t, TSR_CUBE, 3.2);
+    tsr_test_set_energy_groups(t, model, 2);
     const size_t bytes = sizeof(tsr_vec3) * (size_t)model->topology.atom_count;
     const tsr_pair_results one = evaluate(t, model, 1, TSR_NARROW_FORCE_LIMIT);
     for (int threads = 2; threads <= 7; threads += 5) {
         const tsr_pair_results many = evaluate(t, model, threads, TSR_NARROW_FORCE_LIMIT);
         TSR_EXPECT(t, memcmp(one.f, many.f, bytes) == 0);
         TSR_EXPECT(t, memcmp(one.sums, many.sums, sizeof one.sums) == 0);
+        for (int n = 0; one.groups && many.groups && n < tsr_group_energy_count(2); n++)
+            TSR_EXPECT(t, one.groups[n] == many.groups[n]);
     }
 }
 
@@ -301,7 +212,7 @@ static void test_a_narrow_limit_of_zero_uses_only_the_wide_sums(tsr_test *t)
     use_plain_cutoff(t, model, &model->start, 0.8);
     tsr_pair_rig rig;
     if (!tsr_rig_open(t, model, 0, 0, 0.0f, &rig)) return;
-    expect_reference(&rig, &model->start, TSR_WITH_ENERGY);
+    tsr_rig_expect_reference(&rig, &model->start, TSR_WITH_ENERGY);
 
     const size_t bytes = sizeof(int) * 3 * (size_t)rig.atoms.slots;
     void *narrow = tsr_pool_alloc(&t->pool, bytes, 1);
@@ -311,12 +222,12 @@ static void test_a_narrow_limit_of_zero_uses_only_the_wide_sums(tsr_test *t)
     tsr_rig_close(&rig);
 }
 
-TSR_TESTS(TSR_TEST(test_every_flavour_matches_the_reference),
-          TSR_TEST(test_every_pair_is_found_in_any_box),
+TSR_TESTS(TSR_TEST(test_every_pair_is_found_in_any_box),
           TSR_TEST(test_every_pair_is_found_at_any_density),
           TSR_TEST(test_exclusions_may_reach_any_cluster),
           TSR_TEST(test_a_prune_finds_every_pair_within_the_outer_buffer),
           TSR_TEST(test_forces_find_every_pair_within_the_inner_buffer),
+          TSR_TEST(test_slots_hold_the_pairs_in_range),
           TSR_TEST(test_an_alarm_leaves_the_lists_alone), TSR_TEST(test_large_forces_are_kept),
           TSR_TEST(test_coincident_atoms_raise_an_alarm),
           TSR_TEST(test_bits_do_not_depend_on_the_threads),

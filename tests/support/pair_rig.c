@@ -84,11 +84,13 @@ static tsr_status set_up(tsr_pair_rig *rig, const tsr_nonbonded_setup *setup, fl
     tsr_test *t = rig->test;
     const tsr_state *start = &rig->model->start;
     const int count = rig->model->topology.atom_count;
+    const tsr_partition *groups = &rig->model->topology.energy_groups;
     const tsr_notes silence = {0};
     TSR_TRY(tsr_device_open(&t->device, &silence, &rig->device, &t->err));
     TSR_TRY(tsr_grid_create(rig->device, start->box, start->x, count, &rig->grid, &t->err));
     rig->atoms = tsr_atoms_create(rig->device, count, tsr_grid_slots(&rig->grid, count),
-                                  TSR_SUM_FORCE_COUNT);
+                                  TSR_SUM_FORCE_COUNT + tsr_group_energy_count(groups->count));
+    tsr_atoms_set_energy_groups(rig->device, &rig->atoms, groups->of_atom, groups->count);
     rig->atoms.forces.narrow_limit = narrow_limit;
     return tsr_nonbonded_create(rig->device, setup, &rig->atoms, &rig->grid, &silence,
                                 &rig->nonbonded, &t->err);
@@ -99,14 +101,18 @@ bool tsr_rig_open(tsr_test *t, tsr_model *model, double outer_buffer, double inn
 {
     const tsr_topology *top = &model->topology;
     const double cutoff = model->settings.potential.coulomb_cutoff;
-    const tsr_nonbonded_setup setup = {.potential = model->settings.potential,
-                                       .lj_type_count = top->lj_type_count,
-                                       .lj_table = top->lj_table,
-                                       .lj_type = top->lj_type,
-                                       .exclusion_start = top->exclusion_start,
-                                       .excluded = top->excluded,
-                                       .outer_radius = cutoff + outer_buffer,
-                                       .inner_radius = cutoff + inner_buffer};
+    const tsr_nonbonded_setup setup = {
+        .potential = model->settings.potential,
+        .lj_type_count = top->lj_type_count,
+        .lj_table = top->lj_table,
+        .lj_type = top->lj_type,
+        .exclusion_start = top->exclusion_start,
+        .excluded = top->excluded,
+        .outer_radius = cutoff + outer_buffer,
+        .inner_radius = cutoff + inner_buffer,
+        .tabulated_ewald = t->device.switches.tabulated_ewald,
+        .kernel = t->device.switches.legacy_kernel ? TSR_LEGACY_KERNEL : TSR_DEFAULT_KERNEL,
+        .lists_are_used_once = outer_buffer == 0};
     *rig = (tsr_pair_rig){.test = t, .model = model};
     if (!TSR_EXPECT_OK(t, set_up(rig, &setup, narrow_limit))) {
         tsr_rig_close(rig);
@@ -193,6 +199,10 @@ tsr_pair_results tsr_rig_forces(tsr_pair_rig *rig, tsr_outputs outputs)
         results.f[atom] = tsr_read_force(forces, rig->slot_of_atom[atom], alarm.wide_forces);
     for (int s = 0; s < TSR_SUM_FORCE_COUNT; s++)
         results.sums[s] = tsr_take_sum(sums, atoms->sum_stride, workers, s);
+    const int group_sums = atoms->sum_count - TSR_SUM_FORCE_COUNT;
+    results.groups = TSR_NEW(&t->pool, double, group_sums);
+    for (int s = 0; s < group_sums; s++)
+        results.groups[s] = tsr_take_sum(sums, atoms->sum_stride, workers, TSR_SUM_FORCE_COUNT + s);
     results.alarm = alarm.raised;
     return results;
 }

@@ -20,11 +20,13 @@ typedef struct tsr_pair_rig {
 typedef struct tsr_pair_results {
     tsr_vec3 *f; /* by atom */
     double sums[TSR_SUM_FORCE_COUNT];
-    int alarm; /* TSR_ALARM_ bits */
+    double *groups; /* by tsr_group_energy_index */
+    int alarm;      /* TSR_ALARM_ bits */
 } tsr_pair_results;
 
 /* Moves the model's atoms into the brick, sorts them, searches and prunes. The buffers are in nm
- * beyond the cut-off. Returns false, with nothing to close, after recording a failure. */
+ * beyond the cut-off; lists without one are used once. The test's switches pick the kernel and the
+ * form of Ewald. Returns false, with nothing to close, after recording a failure. */
 bool tsr_rig_open(tsr_test *t, tsr_model *model, double outer_buffer, double inner_buffer,
                   float narrow_limit, tsr_pair_rig *rig);
 void tsr_rig_close(tsr_pair_rig *rig);
