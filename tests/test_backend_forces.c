@@ -155,12 +155,11 @@ static void test_huge_forces_are_summed_right(tsr_test *t)
     TSR_EXPECT_NEAR(t, got->energies.virial[0][1] / want.virial[0][1], 1, 1e-4);
 }
 
-/* Many moderate forces on one atom can leave the range of a 32-bit sum, though none does alone.
- * That shows for totals up to one and a half times the range, which is 39 of these springs. */
-static void test_a_sum_of_forces_is_right_or_refused(tsr_test *t)
+/* Many moderate forces on one atom can leave the range of a 32-bit sum, though none does alone. */
+static void test_many_springs_on_one_atom_are_summed_right(tsr_test *t)
 {
-    static const int spring_counts[] = {12, 25, 38};
-    for (int n = 0; n < 3; n++) {
+    static const int spring_counts[] = {12, 25, 38, 50};
+    for (int n = 0; n < 4; n++) {
         tsr_vec3 box[3];
         tsr_test_box(TSR_CUBE, 3, box);
         const int springs = spring_counts[n];
@@ -171,12 +170,8 @@ static void test_a_sum_of_forces_is_right_or_refused(tsr_test *t)
             model->start.x[i] = tsr_vec(0.6f, 0.001f * (float)i, 0);
             tsr_test_add(t, model, TSR_BONDS, (const int[]){0, i}, (tsr_parameters){{0.1, 1e4}});
         }
-        tsr_test_trace trace;
-        const tsr_status status = tsr_test_try_run(t, model, NULL, 0, &trace);
-        if (trace.last)
-            TSR_EXPECT_NEAR(t, trace.last->f[0].x / (5000.0 * springs), 1, 0.01);
-        else if (TSR_EXPECT(t, n > 0))
-            TSR_EXPECT_FAILURE(t, status, "atom 1 ");
+        const tsr_snapshot *got = tsr_test_forces_at(t, model, 0);
+        if (got) TSR_EXPECT_NEAR(t, got->f[0].x / (5000.0 * springs), 1, 0.01);
     }
 }
 
@@ -184,4 +179,4 @@ TSR_TESTS(TSR_TEST(test_each_flavour_matches_the_reference),
           TSR_TEST(test_forces_stay_right_during_a_run), TSR_TEST(test_force_is_minus_the_gradient),
           TSR_TEST(test_rock_salt_has_its_madelung_constant),
           TSR_TEST(test_huge_forces_are_summed_right),
-          TSR_TEST(test_a_sum_of_forces_is_right_or_refused))
+          TSR_TEST(test_many_springs_on_one_atom_are_summed_right))

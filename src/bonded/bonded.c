@@ -10,7 +10,7 @@ struct tsr_bonded {
     tsr_kernel *remap, *forces;
     tsr_bonded_items items; /* on the device */
     tsr_int4 *slots;        /* of items.atoms */
-    float pair_coulomb_factor;
+    float pair_coulomb_factor, narrow_limit;
     int cmap_size;
 };
 
@@ -32,6 +32,25 @@ static tsr_status upload_items(tsr_bonded *bonded, const tsr_model *model, tsr_e
     return status;
 }
 
+/* Springs are stiff, and one atom can have any number. Their forces must not add up, unnoticed, to
+ * more than a 32-bit sum holds. */
+static tsr_status limit_narrow_forces(tsr_bonded *bonded, const tsr_topology *topology,
+                                      tsr_error *err)
+{
+    static const tsr_interaction springs[] = {TSR_BONDS, TSR_HARMONIC_POTENTIALS};
+    tsr_pool scratch = {0};
+    int *count = TSR_NEW(&scratch, int, topology->atom_count), most = 1;
+    TSR_TRY(tsr_pool_status(&scratch, err));
+    for (size_t s = 0; s < sizeof springs / sizeof *springs; s++) {
+        const tsr_interaction_list *list = &topology->lists[springs[s]];
+        for (size_t n = 0; n < 2 * (size_t)list->count; n++)
+            most = tsr_imax(most, ++count[list->atoms[n]]);
+    }
+    tsr_pool_free(&scratch);
+    bonded->narrow_limit = TSR_NARROW_FORCE_ALARM / (float)most;
+    return TSR_OK;
+}
+
 tsr_status tsr_bonded_create(tsr_device *device, const tsr_model *model, const tsr_atoms *atoms,
                              tsr_bonded **out, tsr_error *err)
 {
@@ -51,6 +70,7 @@ tsr_status tsr_bonded_create(tsr_device *device, const tsr_model *model, const t
         .cmap_size = model->topology.cmap_size,
     };
     tsr_status status = upload_items(bonded, model, err);
+    if (status == TSR_OK) status = limit_narrow_forces(bonded, &model->topology, err);
     if (status == TSR_OK) status = tsr_device_status(device, err);
     if (status == TSR_OK)
         *out = bonded;
@@ -77,7 +97,7 @@ void tsr_bonded_remap(tsr_bonded *bonded, tsr_stream stream)
 
 void tsr_bonded_forces(tsr_bonded *bonded, tsr_stream stream, tsr_outputs outputs)
 {
-    const tsr_bonded_forces_args args = {
+    tsr_bonded_forces_args args = {
         .codes = bonded->items.codes,
         .slots = bonded->slots,
         .first_rows = bonded->items.first_rows,
@@ -92,5 +112,6 @@ void tsr_bonded_forces(tsr_bonded *bonded, tsr_stream stream, tsr_outputs output
         .cmap_size = bonded->cmap_size,
         .outputs = (int)outputs,
     };
+    args.narrow_limit = fminf(args.narrow_limit, bonded->narrow_limit);
     tsr_launch_items(bonded->device, stream, bonded->forces, bonded->items.count, &args);
 }

@@ -186,7 +186,8 @@ static void cuda_launch(tsr_device *device, tsr_stream stream, const tsr_launch 
     /* Safe because every kernel starts with tsr_await_earlier_kernels. */
     tsr_cuda_launch_attribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                        .value.integer = 1};
-    const bool starts_early = device->info.architecture >= 90 && stream == TSR_STREAM_MAIN;
+    const bool starts_early =
+        device->launches_early && device->info.architecture >= 90 && stream == TSR_STREAM_MAIN;
     const tsr_cuda_launch_config config = {.grid = {launch->blocks, 1, 1},
                                            .block = {launch->threads, 1, 1},
                                            .dynamic_shared_bytes =

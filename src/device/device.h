@@ -140,6 +140,11 @@ void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *k
 void tsr_launch_blocks(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int blocks,
                        int threads, const void *args);
 
+/* Lets each kernel of the main stream take its place on the device while the one before still runs,
+ * where the hardware can (sm_90 on). That saves a third of a microsecond a kernel, but the waiting
+ * blocks keep other streams' work out: it pays only where kernels are small. */
+void tsr_device_launch_early(tsr_device *device, bool on);
+
 /* An event marks a point in a stream. Waiting for it sleeps, to leave the core to other threads,
  * unless the request asked for polling_waits. */
 tsr_event *tsr_event_create(tsr_device *device, bool timed);

@@ -82,6 +82,7 @@ struct tsr_device {
     struct tsr_program *programs;
     size_t allocated_bytes;
     const struct tsr_source *extra_sources;
+    bool launches_early;
     unsigned recording; /* a bit for each stream whose work now goes into a graph */
 };
 

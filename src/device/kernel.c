@@ -70,6 +70,11 @@ void tsr_kernel_configure(tsr_device *device, tsr_kernel *kernel, size_t dynamic
     device->driver->configure(device, kernel, preference);
 }
 
+void tsr_device_launch_early(tsr_device *device, bool on)
+{
+    device->launches_early = on;
+}
+
 void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int count,
                       const void *args)
 {

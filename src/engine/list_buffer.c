@@ -19,7 +19,7 @@ typedef struct costs {
 static const costs gpu_costs = {.pair_reach = 0.17,
                                 .prune_reach = 0.55,
                                 .prune = 0.55,
-                                .search = 1.0,
+                                .search = 2.0,
                                 .prune_latency = 5,
                                 .search_latency = 100,
                                 .pair_time = 0.55e-3};

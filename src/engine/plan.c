@@ -34,13 +34,15 @@ static void add(tsr_plan *plan, bool needed, tsr_phase phase, tsr_stream stream)
 
 /* The three kinds of force overlap, since all add to the same integers. Whatever changes the state
  * comes after them, so that a step whose list overflows can simply be done again. */
-tsr_plan tsr_plan_step(tsr_step_kind kind, bool has_mesh)
+tsr_plan tsr_plan_step(tsr_step_kind kind, bool has_mesh, bool overlaps)
 {
-    const tsr_stream chain = TSR_STREAM_MAIN, pairs = TSR_STREAM_PAIRS, bonded = TSR_STREAM_BONDED;
+    const tsr_stream chain = TSR_STREAM_MAIN;
+    const tsr_stream pairs = overlaps ? TSR_STREAM_PAIRS : chain;
+    const tsr_stream bonded = overlaps ? TSR_STREAM_BONDED : chain;
     tsr_plan plan = {.kind = kind};
     add(&plan, kind.work & TSR_WORK_STORE, TSR_PHASE_STORE, chain);
     add(&plan, kind.work & TSR_WORK_SEARCH, TSR_PHASE_SORT, chain);
-    add(&plan, true, TSR_FORK, chain);
+    add(&plan, overlaps, TSR_FORK, chain);
 
     add(&plan, has_mesh, TSR_PHASE_SPREAD, chain);
     add(&plan, has_mesh, TSR_PHASE_SOLVE, chain);
@@ -54,7 +56,7 @@ tsr_plan tsr_plan_step(tsr_step_kind kind, bool has_mesh)
     add(&plan, kind.work & TSR_WORK_SEARCH, TSR_PHASE_REMAP, bonded);
     add(&plan, true, TSR_PHASE_BONDED, bonded);
 
-    add(&plan, true, TSR_JOIN, chain);
+    add(&plan, overlaps, TSR_JOIN, chain);
     add(&plan, kind.work & TSR_WORK_STORE_FORCES, TSR_PHASE_STORE_FORCES, chain);
     add(&plan, kind.duties & TSR_DUTIES_BEFORE_MOVE, TSR_PHASE_COUPLE, chain);
     add(&plan, true, TSR_PHASE_MOVE, chain);

@@ -47,7 +47,8 @@ typedef struct tsr_plan {
     tsr_operation operations[TSR_PHASE_COUNT + 2];
 } tsr_plan;
 
-tsr_plan tsr_plan_step(tsr_step_kind kind, bool has_mesh);
+/* Unless it overlaps, the whole step runs in the main stream. */
+tsr_plan tsr_plan_step(tsr_step_kind kind, bool has_mesh, bool overlaps);
 
 /* What operations act on. */
 typedef struct tsr_executor {

@@ -6,6 +6,9 @@ enum {
     GRAPHS = 64,
     /* A timed step on a GPU takes up to three times as long, so timing costs at most 0.2%. */
     STEPS_PER_TIMED_STEP = 1000,
+    /* On an H100, early launches gain 5% at 180 atoms for each multiprocessor, and lose 2% at 1000.
+     */
+    MOST_ATOMS_FOR_EARLY_LAUNCH = 500,
     MAX_TIMED_OPERATIONS = TSR_MAX_STRETCH * TSR_PHASE_COUNT
 };
 
@@ -23,7 +26,7 @@ typedef struct phase_clock {
 struct tsr_runner {
     tsr_executor executor;
     tsr_device *device;
-    bool uses_graphs, times_all, times_some;
+    bool uses_graphs, overlaps, times_all, times_some;
     recorded_stretch recorded[GRAPHS];
     phase_clock clocks[TSR_PHASE_COUNT];
 
@@ -47,6 +50,12 @@ tsr_runner *tsr_runner_create(tsr_executor executor, tsr_pool *pool)
     runner->uses_graphs = info->has_graphs && !switches->single_launches;
     runner->times_all =
         !info->runs_blocks || switches->time_every_step; /* the host's clock is free */
+    /* A wait between OpenCL queues costs more than the overlap gains. */
+    runner->overlaps = info->backend == TSR_BACKEND_CUDA;
+    const int atoms = executor.system->domain.atoms.count;
+    tsr_device_launch_early(runner->device,
+                            !switches->single_launches &&
+                                atoms < MOST_ATOMS_FOR_EARLY_LAUNCH * info->multiprocessors);
     runner->times_some = !switches->no_gpu_timing;
     if (info->runs_blocks)
         tsr_note(&executor.system->notes, TSR_INFO, "Launches: %s",
@@ -54,15 +63,15 @@ tsr_runner *tsr_runner_create(tsr_executor executor, tsr_pool *pool)
     return runner;
 }
 
-static tsr_plan plan_of(const tsr_runner *runner, tsr_step_kind kind)
+static tsr_plan plan_of(const tsr_runner *runner, tsr_step_kind kind, bool overlaps)
 {
-    return tsr_plan_step(kind, runner->executor.system->mesh != NULL);
+    return tsr_plan_step(kind, runner->executor.system->mesh != NULL, overlaps);
 }
 
-static void run_overlapped(const tsr_runner *runner, const tsr_stretch *stretch)
+static void run_plainly(const tsr_runner *runner, const tsr_stretch *stretch)
 {
     for (int s = 0; s < stretch->steps; s++) {
-        const tsr_plan plan = plan_of(runner, stretch->kinds[s]);
+        const tsr_plan plan = plan_of(runner, stretch->kinds[s], runner->overlaps);
         for (int k = 0; k < plan.count; k++)
             tsr_execute(&runner->executor, plan.kind, plan.operations[k]);
     }
@@ -82,7 +91,7 @@ static void run_recorded(tsr_runner *runner, const tsr_stretch *stretch, int64_t
         entry = oldest;
         tsr_graph_free(runner->device, entry->graph);
         tsr_graph_begin(runner->device);
-        run_overlapped(runner, stretch);
+        run_plainly(runner, stretch);
         *entry = (recorded_stretch){.stretch = *stretch, .graph = tsr_graph_end(runner->device)};
     }
     entry->last_used = step + 1;
@@ -101,12 +110,10 @@ static void run_timed(tsr_runner *runner, const tsr_stretch *stretch)
 {
     record_event(runner);
     for (int s = 0; s < stretch->steps; s++) {
-        const tsr_plan plan = plan_of(runner, stretch->kinds[s]);
+        const tsr_plan plan = plan_of(runner, stretch->kinds[s], false);
         for (int k = 0; k < plan.count; k++) {
-            const tsr_phase phase = plan.operations[k].phase;
-            if (phase >= TSR_PHASE_COUNT) continue;
-            tsr_execute(&runner->executor, plan.kind, (tsr_operation){phase, TSR_STREAM_MAIN});
-            runner->timed_phases[runner->timed_count++] = phase;
+            tsr_execute(&runner->executor, plan.kind, plan.operations[k]);
+            runner->timed_phases[runner->timed_count++] = plan.operations[k].phase;
             record_event(runner);
         }
     }
@@ -128,9 +135,8 @@ static bool count_calls(tsr_runner *runner, const tsr_stretch *stretch)
 {
     bool is_wanted = false;
     for (int s = 0; s < stretch->steps; s++) {
-        const tsr_plan plan = plan_of(runner, stretch->kinds[s]);
+        const tsr_plan plan = plan_of(runner, stretch->kinds[s], false);
         for (int k = 0; k < plan.count; k++) {
-            if (plan.operations[k].phase >= TSR_PHASE_COUNT) continue;
             phase_clock *clock = &runner->clocks[plan.operations[k].phase];
             clock->calls++;
             is_wanted |= clock->samples == 0;
@@ -154,7 +160,7 @@ void tsr_runner_queue(tsr_runner *runner, const tsr_stretch *stretch, int64_t fi
     } else if (runner->uses_graphs) {
         run_recorded(runner, stretch, first_step);
     } else {
-        run_overlapped(runner, stretch);
+        run_plainly(runner, stretch);
     }
 }
 

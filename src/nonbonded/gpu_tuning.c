@@ -14,13 +14,15 @@ typedef struct architecture {
 } architecture;
 
 /* Only sm_90 has been timed. The others have its 64K registers, and take two warps to a block where
- * a multiprocessor holds too few blocks for one. The last row is for all the rest, and OpenCL. */
+ * a multiprocessor holds too few blocks for one. Preferring L1 leaves room for few blocks, since
+ * each reserves 1 KB of shared memory: on sm_90 it makes the kernel three times slower. The last
+ * row is for all the rest, and OpenCL. */
 static const architecture architectures[] = {
-    {75, 75, 110, 2, {24, 20, 16}, true, TSR_PREFER_L1},
-    {80, 80, 110, 1, {28, 24, 20}, true, TSR_PREFER_L1},
-    {86, 89, 118, 2, {28, 24, 20}, true, TSR_PREFER_L1},
+    {75, 75, 110, 2, {24, 20, 16}, true, TSR_PREFER_NONE},
+    {80, 80, 110, 1, {28, 24, 20}, true, TSR_PREFER_NONE},
+    {86, 89, 118, 2, {28, 24, 20}, true, TSR_PREFER_NONE},
     {90, 103, 118, 1, {28, 24, 20}, true, TSR_PREFER_NONE},
-    {120, 121, 128, 2, {28, 24, 20}, true, TSR_PREFER_L1},
+    {120, 121, 128, 2, {28, 24, 20}, true, TSR_PREFER_NONE},
     {0, INT_MAX, 0, 1, {16, 16, 16}, false, TSR_PREFER_NONE},
 };
 

@@ -11,9 +11,11 @@
 #include "physics/vector.h"
 
 #define TSR_FORCE_SCALE 16384.0f
-/* The largest 32-bit contribution in dynamics, as |x| + |y| + |z|. It takes 16 of them, aligned,
- * to leave the range, and the reader raises an alarm at half of that. */
+/* The largest 32-bit contribution in dynamics, and the largest total that raises no alarm, as
+ * |x| + |y| + |z|. To wrap around into that range, an atom would need 24 of the largest, aligned.
+ */
 #define TSR_NARROW_FORCE_LIMIT 8192.0f
+#define TSR_NARROW_FORCE_ALARM 65536.0f
 #define TSR_FORCE_CAP 1e13f
 
 typedef struct tsr_forces {
@@ -80,7 +82,7 @@ TSR_INLINE tsr_vec3 tsr_read_narrow_force(tsr_forces forces, int slot)
 TSR_INLINE tsr_vec3 tsr_total_force(tsr_forces forces, int slot, tsr_vec3 narrow, bool with_wide)
 {
     const int y = forces.stride + slot, z = forces.stride + y;
-    if (tsr_norm1(narrow) > 8 * TSR_NARROW_FORCE_LIMIT * TSR_FORCE_SCALE)
+    if (tsr_norm1(narrow) > TSR_NARROW_FORCE_ALARM * TSR_FORCE_SCALE)
         tsr_raise(forces.alarm, TSR_ALARM_FORCE_CAPPED, slot);
     tsr_vec3 f = narrow;
     if (with_wide)

@@ -28,16 +28,17 @@ TSR_INLINE tsr_prune_probe tsr_load_probe(const tsr_prune_rows_args *a, int clus
 {
     tsr_prune_probe probe;
     probe.origin = tsr_xyz(a->xq[cluster * TSR_CLUSTER_SIZE]);
-    float extent2 = a->outer_radius * a->outer_radius;
     TSR_UNROLL
     for (int i = 1; i < TSR_CLUSTER_SIZE; i++) {
         const tsr_vec3 x = tsr_xyz(a->xq[cluster * TSR_CLUSTER_SIZE + i]);
         const tsr_vec3 arm =
             x.x == TSR_FAR_AWAY ? tsr_vec(0.0f, 0.0f, 0.0f) : tsr_sub(x, probe.origin);
         probe.atoms[i] = tsr_xyzw(tsr_scale(-2.0f, arm), tsr_norm2(arm));
-        extent2 = tsr_max(extent2, probe.atoms[i].w);
     }
-    probe.rounding = 4e-6f * extent2;
+    const tsr_cluster bounds = a->clusters[cluster];
+    const float extent =
+        tsr_norm1(tsr_sub(tsr_xyz(bounds.high), tsr_xyz(bounds.low))) + a->outer_radius;
+    probe.rounding = 2e-6f * extent * extent;
     return probe;
 }
 
@@ -107,7 +108,7 @@ TSR_INLINE void tsr_refine_row(const tsr_prune_rows_args *a, tsr_u32 entry, tsr_
     refined->with_exclusions += tsr_popcount(near & with_exclusions);
 }
 
-TSR_BLOCK_KERNEL(prune_rows, TSR_WARP_SIZE, 32, tsr_prune_stage)
+TSR_BLOCK_KERNEL(prune_rows, TSR_WARP_SIZE, 28, tsr_prune_stage)
 {
     const int cluster = TSR_BLOCK_INDEX;
     const tsr_row row = a->rows[cluster];
