@@ -238,6 +238,36 @@ static void test_the_first_failure_sticks(tsr_test *t)
     tsr_device_close(device);
 }
 
+static void test_running_out_of_memory_says_how_much_was_needed(tsr_test *t)
+{
+    tsr_device *device = open_device(t);
+    TSR_EXPECT(t, TSR_DEVICE_NEW(device, int, 500000) != NULL);
+    TSR_EXPECT(t, !tsr_device_alloc(device, SIZE_MAX, SIZE_MAX));
+    TSR_EXPECT_FAILURE(t, tsr_device_status(device, &t->err), "needed, beside the 2.0 MB");
+    TSR_EXPECT_FAILURE(t, tsr_device_status(device, &t->err), tsr_device_describe(device)->name);
+    tsr_device_close(device);
+
+    device = open_device(t);
+    TSR_EXPECT(t, !tsr_device_alloc_staging(device, 1000000000000000));
+    TSR_EXPECT_FAILURE(t, tsr_device_status(device, &t->err), "1000000000.0 MB more were needed");
+    tsr_device_close(device);
+}
+
+static void test_a_launch_that_is_refused_names_its_kernel(tsr_test *t)
+{
+    tsr_device *device = open_device(t);
+    const tsr_device_info *info = tsr_device_describe(device);
+    if (info->runs_blocks) {
+        const tsr_define defines[] = {{"OFFSET", 1000}, {0}};
+        const tsr_reverse_args args = {TSR_DEVICE_NEW(device, int, PROBE_THREADS)};
+        tsr_launch_blocks(device, TSR_STREAM_MAIN,
+                          TSR_LOAD_BLOCK_KERNEL(device, probes, defines, reverse), 1,
+                          2 * info->max_block_threads, &args);
+        TSR_EXPECT_FAILURE(t, tsr_device_finish(device, &t->err), "to launch tsr_reverse_kernel");
+    }
+    tsr_device_close(device);
+}
+
 static void expect_load_failure(tsr_test *t, const char *file, const char *phrase)
 {
     static const tsr_source sources[] = {
@@ -292,4 +322,6 @@ TSR_TESTS(TSR_TEST(test_arrays_start_zeroed_and_keep_what_is_written),
           TSR_TEST(test_blocks_share_memory_and_see_their_defines),
           TSR_TEST(test_streams_events_and_staging_keep_their_order),
           TSR_TEST(test_a_graph_runs_only_when_launched), TSR_TEST(test_the_first_failure_sticks),
+          TSR_TEST(test_running_out_of_memory_says_how_much_was_needed),
+          TSR_TEST(test_a_launch_that_is_refused_names_its_kernel),
           TSR_TEST(test_a_bad_kernel_file_is_named), TSR_TEST(test_a_request_is_met_or_refused))

@@ -34,3 +34,13 @@ void tsr_atoms_set_energy_groups(tsr_device *device, tsr_atoms *atoms, const tsr
                             .count = count,
                             .first_sum = atoms->sum_count - tsr_group_energy_count(count)};
 }
+
+void tsr_atoms_reset(tsr_device *device, const tsr_atoms *atoms)
+{
+    const size_t components = 3 * (size_t)atoms->slots;
+    const size_t sums = (size_t)tsr_device_describe(device)->workers * (size_t)atoms->sum_stride;
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.narrow, components * sizeof(int));
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.wide, components * sizeof(tsr_i64));
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->sums, sums * sizeof(tsr_i64));
+    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.alarm, sizeof(tsr_alarm));
+}

@@ -36,6 +36,9 @@ tsr_atoms tsr_atoms_create(tsr_device *device, int count, int slots, int sum_cou
 void tsr_atoms_set_energy_groups(tsr_device *device, tsr_atoms *atoms, const tsr_u8 *of_atom,
                                  int count);
 
+/* Zeroes the forces, the sums and the alarm, in the main stream. */
+void tsr_atoms_reset(tsr_device *device, const tsr_atoms *atoms);
+
 /* Designated initialisers for TSR_FORCE_ARGS, TSR_SUM_ARGS and TSR_ENERGY_GROUP_ARGS. */
 #define TSR_BIND_FORCES(atoms)                                                    \
     .narrow_forces = (atoms)->forces.narrow, .wide_forces = (atoms)->forces.wide, \

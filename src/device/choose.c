@@ -1,5 +1,6 @@
-/* Choosing a back end. */
+/* Choosing a back end, and listing what there is to choose from. */
 #include "device/driver.h"
+#include "device/survey.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ typedef struct attempt {
     tsr_device *device; /* NULL unless status is TSR_OK */
     tsr_status status;
     bool saw_hardware;
+    tsr_device_info info; /* as far as it became known */
     tsr_error error;
 } attempt;
 
@@ -44,6 +46,7 @@ static attempt try_driver(driver_opener *open, const tsr_device_request *request
     }
     a.device->switches = request->switches;
     a.saw_hardware = open(a.device, request, notes);
+    a.info = a.device->info;
     a.status = tsr_device_status(a.device, &a.error);
     if (a.status != TSR_OK) {
         tsr_device_close(a.device);
@@ -80,6 +83,7 @@ static attempt try_gpus(const tsr_device_request *request, const tsr_notes *note
 
 static attempt try_request(const tsr_device_request *request, const tsr_notes *notes)
 {
+    if (request->compile_only) return try_driver(tsr_open_compile_only, request, notes);
     switch (request->backend) {
     case TSR_BACKEND_CUDA: return try_driver(tsr_open_cuda, request, notes);
     case TSR_BACKEND_OPENCL: return try_driver(tsr_open_opencl, request, notes);
@@ -118,4 +122,38 @@ tsr_status tsr_device_open(const tsr_device_request *request, const tsr_notes *n
                  "One thread drives this back end: the thread count and pinning change nothing.");
     note_switches(a.device, notes);
     return TSR_OK;
+}
+
+/* Ids run on for as long as a device answers with its name. */
+static void survey_driver(driver_opener *open, tsr_device_request request, tsr_survey *survey)
+{
+    for (; survey->count < TSR_MAX_SURVEYED; request.gpu_id++) {
+        attempt a = try_driver(open, &request, &(tsr_notes){0});
+        tsr_device_close(a.device);
+        const bool exists = a.info.name[0] != 0;
+        if (!exists && request.gpu_id > 0) return;
+        if (!exists) a.info.backend = request.backend;
+        survey->found[survey->count++] = (tsr_found_device){.id = request.gpu_id,
+                                                            .info = a.info,
+                                                            .is_usable = a.status == TSR_OK,
+                                                            .obstacle = a.error};
+        if (!exists || open == tsr_open_host) return;
+    }
+}
+
+void tsr_survey_devices(const tsr_switches *switches, tsr_survey *survey)
+{
+    tsr_device_request request = {.pinning = TSR_PIN_OFF, .switches = *switches};
+    const attempt chosen = try_request(&request, &(tsr_notes){0});
+    tsr_device_close(chosen.device);
+    survey->choice = chosen.status == TSR_OK ? chosen.info.backend : TSR_BACKEND_AUTO;
+    survey->no_choice = chosen.error;
+
+    survey->count = 0;
+    request.backend = TSR_BACKEND_CPU;
+    survey_driver(tsr_open_host, request, survey);
+    request.backend = TSR_BACKEND_CUDA;
+    survey_driver(tsr_open_cuda, request, survey);
+    request.backend = TSR_BACKEND_OPENCL;
+    survey_driver(tsr_open_opencl, request, survey);
 }

@@ -117,19 +117,17 @@ static void cuda_zero(tsr_device *device, tsr_stream stream, void *array, size_t
                    "zero an array");
 }
 
-/* From the disk cache, or else from NVRTC. It outlasts its module, which CUDA loads lazily. */
-static const void *obtain_cubin(tsr_device *device, const char *file, const char *source)
+void *tsr_obtain_cubin(tsr_device *device, const tsr_nvrtc *compiler, const char *file,
+                       const char *source)
 {
     tsr_pool *pool = &device->pool;
-    const tsr_cuda *cu = device->state;
-    const uint64_t key = tsr_cache_key(tsr_nvrtc_identity(cu->compiler), source);
+    const uint64_t key = tsr_cache_key(tsr_nvrtc_identity(compiler), source);
     tsr_cubin cubin = {0};
     cubin.bytes = tsr_cache_read(key, pool, &cubin.size);
     if (cubin.bytes) return cubin.bytes;
 
     tsr_error err;
-    const tsr_status status =
-        tsr_nvrtc_compile(cu->compiler, file, source, false, pool, &cubin, &err);
+    const tsr_status status = tsr_nvrtc_compile(compiler, file, source, false, pool, &cubin, &err);
     if (status != TSR_OK) {
         tsr_device_fail(device, status, "%s", err.message);
         return NULL;
@@ -138,10 +136,11 @@ static const void *obtain_cubin(tsr_device *device, const char *file, const char
     return cubin.bytes;
 }
 
+/* The cubin outlasts its module, which CUDA loads lazily. */
 static void *cuda_compile(tsr_device *device, const char *file, const char *source)
 {
     const tsr_cuda *cu = enter(device);
-    const void *cubin = obtain_cubin(device, file, source);
+    const void *cubin = tsr_obtain_cubin(device, cu->compiler, file, source);
     void *module = NULL;
     if (!cubin || !tsr_cuda_check(device, cu->ModuleLoadData(&module, cubin), "load its kernels"))
         return NULL;

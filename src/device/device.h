@@ -33,6 +33,8 @@ bool tsr_backend_from_name(const char *name, tsr_backend *out);
 
 typedef enum tsr_pinning { TSR_PIN_AUTO, TSR_PIN_ON, TSR_PIN_OFF } tsr_pinning;
 
+enum { TSR_MAX_THREADS = 1024 };
+
 /* All zero picks the best device present. */
 typedef struct tsr_device_request {
     tsr_backend backend;
@@ -40,6 +42,9 @@ typedef struct tsr_device_request {
     int threads; /* for the CPU back ends; 0 takes all that the process may use */
     tsr_pinning pinning;
     tsr_switches switches;
+    /* For checks without a GPU: an NVIDIA architecture, as 90. Kernels are then compiled for it,
+     * but launches do nothing. The notes must outlive the device, and name each compiled file. */
+    int compile_only;
 } tsr_device_request;
 
 typedef struct tsr_device_info {
@@ -48,10 +53,11 @@ typedef struct tsr_device_info {
     bool has_graphs;
     bool is_cpu; /* the host, or OpenCL on a CPU */
     char name[256];
-    int workers;          /* tsr_item.worker stays below this; on the host, the thread count */
-    int multiprocessors;  /* compute units */
-    int architecture;     /* NVIDIA compute capability as 90, else 0 */
-    int warp_width;       /* threads that run in step; 0 on the host, or if unknown */
+    int workers;         /* tsr_item.worker stays below this; on the host, the thread count */
+    int multiprocessors; /* compute units */
+    int architecture;    /* NVIDIA compute capability as 90, else 0 */
+    int simd_width; /* floats in a register of the simd back end: 8 is AVX2, 16 AVX-512; else 0 */
+    int warp_width; /* threads that run in step; 0 on the host, or if unknown */
     int compiler_version; /* 130 for NVRTC 13.0, 12 for OpenCL C 1.2; 0 on the host */
     int resident_blocks;  /* the most on one multiprocessor; 0 if unknown */
     int max_block_threads;

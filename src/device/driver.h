@@ -105,5 +105,14 @@ bool tsr_stream_is_ready(tsr_device *device, tsr_stream stream);
 bool tsr_open_cuda(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes);
 bool tsr_open_opencl(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes);
 bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes);
+bool tsr_open_compile_only(tsr_device *device, const tsr_device_request *request,
+                           const tsr_notes *notes);
+
+extern const tsr_driver tsr_host_driver;
+
+/* From the disk cache, or else from NVRTC. It lasts as long as the device. NULL on failure. */
+struct tsr_nvrtc;
+void *tsr_obtain_cubin(tsr_device *device, const struct tsr_nvrtc *compiler, const char *file,
+                       const char *source);
 
 #endif

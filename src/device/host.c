@@ -10,7 +10,6 @@
 
 enum {
     CACHE_LINE = 64,
-    MAX_THREADS = 1024,
     MIN_PARALLEL_ITEMS = 64, /* fewer take less time than waking the team */
     CHUNKS_PER_THREAD = 8,   /* evens out items whose cost varies along the range */
     MIN_PARALLEL_BYTES = 1 << 20
@@ -106,7 +105,7 @@ static double host_event_seconds(tsr_device *device, const void *from, const voi
     return *(const double *)to - *(const double *)from;
 }
 
-static const tsr_driver host_driver = {
+const tsr_driver tsr_host_driver = {
     .close = host_close,
     .release = host_release,
     .finish = host_finish,
@@ -123,13 +122,15 @@ static const tsr_driver host_driver = {
     .event_seconds = host_event_seconds,
 };
 
-static bool has_simd(void)
+static int simd_width(void)
 {
 #if defined(__x86_64__)
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#else
-    return false;
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw"))
+        return 16;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 8;
 #endif
+    return 0;
 }
 
 /* Linux names x86 processors in /proc/cpuinfo. Others stay "the CPU". */
@@ -148,26 +149,27 @@ bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
 {
     /* OpenMP's default is OMP_NUM_THREADS, or else the size of the affinity mask. */
     const int threads = request->threads ? request->threads : omp_get_max_threads();
-    if (threads < 1 || threads > MAX_THREADS)
+    if (threads < 1 || threads > TSR_MAX_THREADS)
         tsr_device_fail(device, TSR_ERR_INPUT, "cannot run on %d threads: ask for 1 to %d", threads,
-                        MAX_THREADS);
+                        TSR_MAX_THREADS);
     if (request->backend == TSR_BACKEND_SIMD && request->switches.no_simd)
         tsr_device_fail(device, TSR_ERR_INPUT,
                         "GMX_DISABLE_SIMD_KERNELS contradicts -backend simd");
-    if (request->backend == TSR_BACKEND_SIMD && !has_simd())
+    if (request->backend == TSR_BACKEND_SIMD && simd_width() == 0)
         tsr_device_fail(device, TSR_ERR_UNSUPPORTED,
                         "the simd back end needs AVX2 and FMA, which this processor lacks: use "
                         "the plain back end");
     if (device->status != TSR_OK) return true;
 
     const bool wants_simd = request->backend != TSR_BACKEND_PLAIN && !request->switches.no_simd;
-    const bool simd = wants_simd && has_simd();
+    const bool simd = wants_simd && simd_width() > 0;
     if (wants_simd && !simd)
         tsr_note(notes, TSR_NOTE,
                  "This processor lacks AVX2 and FMA, so the slower plain back end runs.");
-    device->driver = &host_driver;
+    device->driver = &tsr_host_driver;
     device->info = (tsr_device_info){.backend = simd ? TSR_BACKEND_SIMD : TSR_BACKEND_PLAIN,
                                      .is_cpu = true,
+                                     .simd_width = simd ? simd_width() : 0,
                                      .workers = threads,
                                      .multiprocessors = threads};
     name_processor(&device->info);

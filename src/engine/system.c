@@ -106,14 +106,7 @@ tsr_alarm tsr_system_alarm(const tsr_system *system)
 
 void tsr_system_reset(const tsr_system *system)
 {
-    tsr_device *device = system->device;
-    const tsr_atoms *atoms = &system->domain.atoms;
-    const size_t components = 3 * (size_t)atoms->slots;
-    const size_t sums = (size_t)tsr_device_describe(device)->workers * (size_t)atoms->sum_stride;
-    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.narrow, components * sizeof(int));
-    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.wide, components * sizeof(tsr_i64));
-    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->sums, sums * sizeof(tsr_i64));
-    tsr_device_zero(device, TSR_STREAM_MAIN, atoms->forces.alarm, sizeof(tsr_alarm));
+    tsr_atoms_reset(system->device, &system->domain.atoms);
 }
 
 /* "atom 17 (OW of SOL 6)", or "an atom" if the alarm names none. */

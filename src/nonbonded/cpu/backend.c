@@ -30,15 +30,12 @@ typedef struct cpu_pairs {
     bool out_of_memory;
 } cpu_pairs;
 
-static const tsr_cpu_kernels *pick_kernels(tsr_backend backend)
+static const tsr_cpu_kernels *pick_kernels(int simd_width)
 {
 #if defined(__x86_64__)
-    const bool has_avx512 = __builtin_cpu_supports("avx512vl") &&
-                            __builtin_cpu_supports("avx512dq") &&
-                            __builtin_cpu_supports("avx512bw");
-    if (backend == TSR_BACKEND_SIMD) return has_avx512 ? &tsr_avx512_kernels : &tsr_avx2_kernels;
+    if (simd_width) return simd_width == 16 ? &tsr_avx512_kernels : &tsr_avx2_kernels;
 #endif
-    (void)backend;
+    (void)simd_width;
     return &tsr_plain_kernels;
 }
 
@@ -92,7 +89,7 @@ static tsr_status create(const tsr_pair_context *context, const tsr_notes *notes
     if (!pairs) return tsr_pool_status(&pool, err);
     pairs->pool = pool;
     pairs->context = context;
-    pairs->kernels = pick_kernels(info->backend);
+    pairs->kernels = pick_kernels(info->simd_width);
     pairs->worker_count = info->workers;
     tsr_note(notes, TSR_INFO, "Pair kernel: 8x1, %s", pairs->kernels->name);
     const tsr_status status = set_up(pairs, err);
