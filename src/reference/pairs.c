@@ -1,6 +1,7 @@
 /* Non-bonded interactions within the cut-off, pair by pair. GROMACS reference manual, "Non-bonded
  * interactions" and "Long Range Electrostatics". */
 #include "reference/parts.h"
+#include "reference/sample.h"
 
 double tsr_reference_coulomb_factor(const tsr_potential *potential)
 {
@@ -202,6 +203,18 @@ void tsr_reference_pair_force(const tsr_model *model, const tsr_configuration *a
     for (int j = 0; j < model->topology.atom_count; j++) {
         pair p;
         if (!interact(&law, at, atom, j, &p)) continue;
+        for (int a = 0; a < 3; a++) f[a] += p.on_i[a];
+    }
+}
+
+void tsr_reference_force_from(const tsr_model *model, const tsr_configuration *at,
+                              const tsr_neighbourhood *around, double f[3])
+{
+    const pair_law law = make_law(model);
+    f[0] = f[1] = f[2] = 0;
+    for (int k = 0; k < around->count; k++) {
+        pair p;
+        if (!interact(&law, at, around->centre, around->neighbours[k].atom, &p)) continue;
         for (int a = 0; a < 3; a++) f[a] += p.on_i[a];
     }
 }
