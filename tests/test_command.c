@@ -1,75 +1,17 @@
 /* The tessera command, run as a user would, in the test's folder. */
 #include "io/cpt.h"
-#include "support/files.h"
+#include "support/command.h"
 #include "support/systems.h"
 #include "support/tpr_writer.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Folder digests leave out hidden files. */
-#define TERMINAL ".terminal"
 #define MDRUN "mdrun -nb cpu -nt 1 -pin off -nstlist 10 "
-
-/* `line` is split at spaces. */
-static pid_t start(tsr_test *t, const char *line)
-{
-    enum { MAX_WORDS = 40 };
-    char *words[MAX_WORDS + 1] = {TSR_COMMAND},
-                            *rest = tsr_pool_string(&t->pool, line, strlen(line));
-    for (int i = 1; i < MAX_WORDS && rest; i++) words[i] = strsep(&rest, " ");
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, t->folder);
-    posix_spawn_file_actions_addopen(&actions, 1, TERMINAL, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_adddup2(&actions, 1, 2);
-    unsetenv("GMX_MAXBACKUP");
-    pid_t child = 0;
-    TSR_EXPECT(t, posix_spawn(&child, TSR_COMMAND, &actions, NULL, words, environ) == 0);
-    posix_spawn_file_actions_destroy(&actions);
-    return child;
-}
-
-static void expect_exit(tsr_test *t, pid_t child, int want)
-{
-    int status = 0;
-    const bool exited = child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status);
-    tsr_test_check(t, exited && WEXITSTATUS(status) == want, __FILE__, __LINE__,
-                   "wait status %#x, not exit status %d, after:\n%s", status, want,
-                   tsr_test_load(t, TERMINAL).bytes);
-}
-
-static void run(tsr_test *t, const char *line)
-{
-    expect_exit(t, start(t, line), 0);
-}
-
-static bool shows(tsr_test *t, const char *phrase)
-{
-    return tsr_test_file_says(t, TERMINAL, phrase);
-}
-
-static void expect_last_line(tsr_test *t, const char *name, const char *phrase)
-{
-    const tsr_test_file file = tsr_test_load(t, name);
-    const char *line = file.size > 1 ? memrchr(file.bytes, '\n', file.size - 1) : NULL;
-    tsr_test_check(t, strstr(line ? line : file.bytes, phrase) != NULL, __FILE__, __LINE__,
-                   "the last line does not say \"%s\":\n%s", phrase, file.bytes);
-}
-
-static void expect_refusal(tsr_test *t, const char *line, const char *phrase)
-{
-    const uint64_t before = tsr_test_folder_digest(t);
-    expect_exit(t, start(t, line), 1);
-    expect_last_line(t, TERMINAL, phrase);
-    TSR_EXPECT(t, tsr_test_folder_digest(t) == before);
-}
 
 /* Writes md.tpr. */
 static tsr_model *water(tsr_test *t, tsr_barostat barostat)

@@ -1,16 +1,18 @@
 /* The `tessera` command. */
-#include "cli/mdrun.h"
+#include "cli/commands.h"
 
-#include <stdlib.h>
+#include <stdbool.h>
 #include <string.h>
 
 static const char usage[] =
     "Usage: tessera COMMAND [OPTIONS]\n\n"
     "A molecular-dynamics engine for GPUs and CPUs, and a drop-in for gmx mdrun.\n\n"
     "Commands:\n"
-    "  mdrun       run a .tpr file from gmx grompp, as in: tessera mdrun -deffnm md -v\n\n"
+    "  mdrun       run a .tpr file from gmx grompp, as in: tessera mdrun -deffnm md -v\n"
+    "  devices     list the CPU and the GPUs, and what would run on each\n"
+    "  bench       time the pair kernels on a box of water; needs no input file\n\n"
     "Options:\n"
-    "  --help      print this help; tessera mdrun -h lists the options of a run\n"
+    "  --help      print this help; tessera COMMAND -h lists that command's options\n"
     "  --version   print the version\n";
 
 /* With any number of dashes. */
@@ -22,16 +24,17 @@ static bool says(const char *word, const char *name)
 int main(int argc, char **argv)
 {
     if (argc > 1 && strcmp(argv[1], "mdrun") == 0) return mdrun_main(argc, argv);
+    if (argc > 1 && strcmp(argv[1], "devices") == 0) return devices_main(argc, argv);
+    if (argc > 1 && strcmp(argv[1], "bench") == 0) return bench_main(argc, argv);
     if (argc == 1 || says(argv[1], "help") || says(argv[1], "h")) {
         (void)fputs(usage, stdout);
-        return EXIT_SUCCESS;
+        return conclude_command(TSR_OK, NULL);
     }
     if (says(argv[1], "version")) {
         print_version(stdout);
-        return EXIT_SUCCESS;
+        return conclude_command(TSR_OK, NULL);
     }
     tsr_error err;
     tsr_set_message(&err, "unknown command '%s'; a run starts with: tessera mdrun", argv[1]);
-    print_error(&err);
-    return EXIT_FAILURE;
+    return conclude_command(TSR_ERR_INPUT, &err);
 }

@@ -1,6 +1,7 @@
 #include "cli/mdrun.h"
 
 #include "base/clock.h"
+#include "cli/commands.h"
 #include "cli/hardware.h"
 #include "cli/signals.h"
 #include "io/log.h"
@@ -13,16 +14,6 @@
 #include <unistd.h>
 
 enum { DEFAULT_MAX_BACKUPS = 99 };
-
-void print_version(FILE *stream)
-{
-    (void)fputs("tessera " TSR_VERSION "\n", stream);
-}
-
-void print_error(const tsr_error *err)
-{
-    (void)fprintf(stderr, "tessera: error: %s\n", err->message);
-}
 
 static void print_help(void)
 {
@@ -171,7 +162,6 @@ int mdrun_main(int argc, char **argv)
         status = execute(&run, &err);
     }
     tsr_pool_free(&run.pool);
-    if (status == TSR_OK) return run.finished ? EXIT_SUCCESS : stop_signal_count();
-    print_error(&err);
-    return EXIT_FAILURE;
+    if (status == TSR_OK && !run.finished && stop_signal_count() > 0) return stop_signal_count();
+    return conclude_command(status, &err);
 }

@@ -6,13 +6,6 @@
 #include "cli/options.h"
 #include "engine/simulation.h"
 
-/* argv is the whole command line. Returns the exit status. */
-int mdrun_main(int argc, char **argv);
-
-void print_version(FILE *stream);
-/* The one line on stderr with which a failed command ends. */
-void print_error(const tsr_error *err);
-
 /* A run whose inputs are read and whose outputs are checked, but not yet touched. */
 typedef struct mdrun {
     int argc;

@@ -1,12 +1,8 @@
-/* The options of `tessera mdrun`. One table defines their parsing and their help. */
+/* The options of `tessera mdrun`. */
 #ifndef TSR_CLI_OPTIONS_H
 #define TSR_CLI_OPTIONS_H
 
-#include "base/pool.h"
-
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "cli/parser.h"
 
 typedef enum option_id {
     OPT_DEFFNM,
@@ -46,14 +42,6 @@ typedef enum option_id {
     OPT_REPROD,
     OPT_COUNT
 } option_id;
-
-typedef struct option_value {
-    bool given;
-    const char *text; /* a file's full name, a choice in lower case, or else as typed */
-    bool on;
-    int64_t integer;
-    double real;
-} option_value;
 
 typedef struct options {
     option_value of[OPT_COUNT];

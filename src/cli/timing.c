@@ -18,7 +18,9 @@ static tsr_phase_time since(tsr_phase_time phase, const clocks *from)
     for (int i = 0; i < from->phase_count; i++) {
         if (strcmp(from->phases[i].name, phase.name) != 0) continue;
         phase.calls -= from->phases[i].calls;
-        phase.seconds -= from->phases[i].seconds;
+        phase.samples -= from->phases[i].samples;
+        if (from->phases[i].seconds > 0)
+            phase.seconds = fmax(phase.seconds - from->phases[i].seconds, 0);
     }
     return phase;
 }
@@ -29,14 +31,17 @@ static void report_phases(const tsr_notes *notes, const clocks *from, const cloc
     const double wall = to->wall - from->wall, steps = (double)(to->step - from->step);
     tsr_note(notes, TSR_INFO, "Time by phase, steps %lld to %lld (on a GPU, phases overlap)\n",
              (long long)from->step + 1, (long long)to->step);
-    tsr_note(notes, TSR_INFO, " %-28s %12s %12s %12s %8s", "Phase", "Calls", "Seconds", "us/step",
-             "% wall");
+    tsr_note(notes, TSR_INFO, " %-28s %12s %12s %12s %12s %8s", "Phase", "Calls", "Samples",
+             "Seconds", "us/step", "% wall");
     for (int i = 0; i < to->phase_count; i++) {
         const tsr_phase_time phase = since(to->phases[i], from);
-        if (phase.calls > 0)
-            tsr_note(notes, TSR_INFO, " %-28s %12lld %12.3f %12.1f %8.1f", phase.name,
-                     (long long)phase.calls, phase.seconds, 1e6 * phase.seconds / steps,
-                     100 * phase.seconds / wall);
+        if (phase.calls == 0) continue;
+        char times[64] = "   not timed";
+        if (phase.seconds >= 0)
+            (void)snprintf(times, sizeof times, "%12.3f %12.1f %8.1f", phase.seconds,
+                           1e6 * phase.seconds / steps, 100 * phase.seconds / wall);
+        tsr_note(notes, TSR_INFO, " %-28s %12lld %12lld %s", phase.name, (long long)phase.calls,
+                 (long long)phase.samples, times);
     }
 }
 
