@@ -204,10 +204,11 @@ static void test_a_graph_runs_only_when_launched(tsr_test *t)
     tsr_graph *graph = tsr_graph_end(device);
     expect_all(t, FETCH(t, device, running, FOLDED), 0);
 
-    tsr_u32 want = 0;
+    tsr_u32 want = 0, growth = 1;
+    for (int s = 0; s < TSR_STREAM_COUNT; s++) growth *= 3;
     for (int round = 0; round < ROUNDS; round++) {
         tsr_graph_launch(device, graph);
-        want = relay(device, fold, running, 27 * want + once);
+        want = relay(device, fold, running, growth * want + once);
     }
     tsr_graph_free(device, graph);
     expect_all(t, FETCH(t, device, running, FOLDED), want);

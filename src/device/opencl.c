@@ -151,6 +151,8 @@ static void *opencl_compile(tsr_device *device, const char *file, const char *so
     if (device->info.architecture)
         (void)snprintf(options + length, sizeof options - length, " -DTSR_NVIDIA_ARCH=%d",
                        device->info.architecture);
+    else if (device->info.is_cpu)
+        (void)snprintf(options + length, sizeof options - length, " -DTSR_ON_CPU");
 
     cl_int code = CL_SUCCESS;
     cl_program program = cl->CreateProgramWithSource(cl->context, 1, &source, NULL, &code);

@@ -8,7 +8,11 @@
 #define TSR_INLINE static inline __attribute__((always_inline))
 #define TSR_COLD static
 #define TSR_GLOBAL __global
+#if defined(TSR_ON_CPU) /* which serves for tests: short compilations matter more than speed */
+#define TSR_UNROLL _Pragma("unroll 1")
+#else
 #define TSR_UNROLL _Pragma("unroll")
+#endif
 #define TSR_NO_UNROLL _Pragma("unroll 1")
 #define TSR_BLOCK_INDEX ((int)get_group_id(0))
 #define TSR_THREAD_INDEX ((int)get_local_id(0))

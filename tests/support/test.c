@@ -66,12 +66,16 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+/* Few threads, since test programs run side by side. */
+static tsr_device_request request_for(tsr_backend backend)
+{
+    return (tsr_device_request){.backend = backend, .threads = 2, .pinning = TSR_PIN_OFF};
+}
+
 static bool run_case(const tsr_test_case *test, tsr_backend backend)
 {
     char folder[] = "/tmp/tessera-test-XXXXXX";
-    tsr_test t = {.device = {.backend = backend, .pinning = TSR_PIN_OFF},
-                  .folder = mkdtemp(folder),
-                  .random = 2026};
+    tsr_test t = {.device = request_for(backend), .folder = mkdtemp(folder), .random = 2026};
     if (!t.folder) return false;
     test->run(&t);
     tsr_pool_free(&t.pool);
@@ -81,18 +85,6 @@ static bool run_case(const tsr_test_case *test, tsr_backend backend)
     return t.failures == 0;
 }
 
-/* A back end that this machine lacks is skipped; one that is present but broken is not. */
-static bool is_absent(tsr_backend backend)
-{
-    const tsr_device_request request = {.backend = backend, .pinning = TSR_PIN_OFF};
-    tsr_device *device = NULL;
-    tsr_error err;
-    const tsr_status status = tsr_device_open(&request, &(tsr_notes){0}, &device, &err);
-    tsr_device_close(device);
-    if (status == TSR_ERR_UNSUPPORTED) printf("skipped: %s\n", err.message);
-    return status == TSR_ERR_UNSUPPORTED;
-}
-
 int tsr_test_main(int argc, char **argv, const tsr_test_case *cases, int count)
 {
     tsr_backend backend = TSR_BACKEND_PLAIN;
@@ -100,12 +92,21 @@ int tsr_test_main(int argc, char **argv, const tsr_test_case *cases, int count)
         printf("usage: %s [plain|simd|opencl|cuda] [TEST]\n", argv[0]);
         return EXIT_FAILURE;
     }
-    if (is_absent(backend)) return EXIT_SKIPPED;
+    /* A back end that this machine lacks is skipped; one that is present but broken is not. The
+     * device stays open, so that the tests need not each start its driver. */
+    const tsr_device_request request = request_for(backend);
+    tsr_device *device = NULL;
+    tsr_error err;
+    if (tsr_device_open(&request, &(tsr_notes){0}, &device, &err) == TSR_ERR_UNSUPPORTED) {
+        printf("skipped: %s\n", err.message);
+        return EXIT_SKIPPED;
+    }
     int ran = 0, passed = 0;
     for (int i = 0; i < count; i++) {
         if (argc > 2 && strcmp(argv[2], cases[i].name) != 0) continue;
         ran++;
         passed += run_case(&cases[i], backend);
     }
+    tsr_device_close(device);
     return ran > 0 && passed == ran ? EXIT_SUCCESS : EXIT_FAILURE;
 }

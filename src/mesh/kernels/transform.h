@@ -31,7 +31,8 @@ typedef struct rows_shared {
     tsr_complex roots[WHOLE_PLANES && SIZE_Y > SIZE_Z ? SIZE_Y : SIZE_Z]; /* of z or y, in turn */
 } rows_shared;
 
-/* What a block of the kernels for z works on. */
+/* What a block of the kernels for z works on. It goes by pointer: NVIDIA's OpenCL compiler loses
+ * the constants in a struct of this size that is copied. */
 typedef struct row_block {
     int first_row, rows;
     tsr_lines along_z;
@@ -70,24 +71,22 @@ TSR_INLINE tsr_lines place_lines(tsr_lines lines, TSR_GLOBAL tsr_complex *spectr
     return lines;
 }
 
-TSR_INLINE row_block make_row_block(TSR_GLOBAL tsr_complex *spectrum,
-                                    TSR_GLOBAL const tsr_complex *roots_y,
-                                    TSR_GLOBAL const tsr_complex *roots_z,
-                                    TSR_LOCAL rows_shared *shared)
+TSR_INLINE void find_row_block(TSR_GLOBAL tsr_complex *spectrum,
+                               TSR_GLOBAL const tsr_complex *roots_y,
+                               TSR_GLOBAL const tsr_complex *roots_z, TSR_LOCAL rows_shared *shared,
+                               row_block *block)
 {
-    row_block block;
-    block.first_row = TSR_BLOCK_INDEX * BLOCK_ROWS;
-    block.rows = SIZE_X * SIZE_Y % BLOCK_ROWS == 0
-                     ? BLOCK_ROWS
-                     : tsr_imin(BLOCK_ROWS, SIZE_X * SIZE_Y - block.first_row);
-    block.along_z = place_lines(make_columns(PLAN(Z), THREADS_Z, LINES_Z, 1, LINES_Z), spectrum,
-                                shared->points, roots_z, shared->roots);
-    block.along_z.line_step = LINE_STEP_Z;
-    block.along_z.point_step = 1;
-    block.along_y =
+    block->first_row = TSR_BLOCK_INDEX * BLOCK_ROWS;
+    block->rows = SIZE_X * SIZE_Y % BLOCK_ROWS == 0
+                      ? BLOCK_ROWS
+                      : tsr_imin(BLOCK_ROWS, SIZE_X * SIZE_Y - block->first_row);
+    block->along_z = place_lines(make_columns(PLAN(Z), THREADS_Z, LINES_Z, 1, LINES_Z), spectrum,
+                                 shared->points, roots_z, shared->roots);
+    block->along_z.line_step = LINE_STEP_Z;
+    block->along_z.point_step = 1;
+    block->along_y =
         place_lines(make_columns(PLAN(Y), THREADS_Z, FREQUENCIES_Z, SIZE_X, FREQUENCIES_Z),
                     spectrum, shared->points, roots_y, shared->roots);
-    return block;
 }
 
 /* The threads cover lines of `length` in rounds. If they can, they take whole lines and each keeps
@@ -107,10 +106,10 @@ TSR_INLINE tsr_int2 row_item(int round, int length)
 }
 
 /* Fills the lines with half the charge, as separating the rows doubles it, and clears the mesh. */
-TSR_INLINE void take_charges(const tsr_mesh_rows_forward_args *a, row_block block)
+TSR_INLINE void take_charges(const tsr_mesh_rows_forward_args *a, const row_block *block)
 {
     if (!has_row_items(SIZE_Z)) return;
-    TSR_GLOBAL int *charges = a->charges + block.first_row * SIZE_Z;
+    TSR_GLOBAL int *charges = a->charges + block->first_row * SIZE_Z;
     const float scale = 0.5f * a->charge_per_unit;
     float largest = 0.0f;
     TSR_UNROLL
@@ -118,64 +117,65 @@ TSR_INLINE void take_charges(const tsr_mesh_rows_forward_args *a, row_block bloc
         const tsr_int2 item = row_item(round, SIZE_Z);
         if (item.x >= LINES_Z) continue;
         TSR_GLOBAL const int *units = charges + (2 * item.x * SIZE_Z + item.y);
-        const float even = (float)(2 * item.x < block.rows ? units[0] : 0);
-        const float odd = (float)(2 * item.x + 1 < block.rows ? units[SIZE_Z] : 0);
+        const float even = (float)(2 * item.x < block->rows ? units[0] : 0);
+        const float odd = (float)(2 * item.x + 1 < block->rows ? units[SIZE_Z] : 0);
         largest = fmaxf(largest, fmaxf(fabsf(even), fabsf(odd)));
-        *tsr_shared_point(block.along_z, item.x, item.y) =
+        *tsr_shared_point(block->along_z, item.x, item.y) =
             tsr_make_float2(scale * even, scale * odd);
     }
     TSR_UNROLL
     for (int round = 0; round < POINT_ROUNDS; round++) {
         const tsr_int2 item = row_item(round, SIZE_Z);
         TSR_GLOBAL int *units = charges + (2 * item.x * SIZE_Z + item.y);
-        if (2 * item.x < block.rows) units[0] = 0;
-        if (2 * item.x + 1 < block.rows) units[SIZE_Z] = 0;
+        if (2 * item.x < block->rows) units[0] = 0;
+        if (2 * item.x + 1 < block->rows) units[SIZE_Z] = 0;
     }
     if (largest > (float)CHARGE_ALARM_LEVEL) tsr_raise(a->alarm, TSR_ALARM_MESH_OVERFLOW, -1);
 }
 
-TSR_INLINE void store_potential(row_block block)
+TSR_INLINE void store_potential(const row_block *block)
 {
     if (!has_row_items(SIZE_Z)) return;
     TSR_GLOBAL float *potential =
-        (TSR_GLOBAL float *)(block.along_z.spectrum + block.first_row * FREQUENCIES_Z);
+        (TSR_GLOBAL float *)(block->along_z.spectrum + block->first_row * FREQUENCIES_Z);
     TSR_UNROLL
     for (int round = 0; round < POINT_ROUNDS; round++) {
         const tsr_int2 item = row_item(round, SIZE_Z);
-        if (2 * item.x >= block.rows) continue;
-        const tsr_complex rows = *tsr_shared_point(block.along_z, item.x, item.y);
+        if (2 * item.x >= block->rows) continue;
+        const tsr_complex rows = *tsr_shared_point(block->along_z, item.x, item.y);
         TSR_GLOBAL float *even = potential + (4 * item.x * FREQUENCIES_Z + item.y);
         even[0] = rows.x;
-        if (2 * item.x + 1 < block.rows) even[2 * FREQUENCIES_Z] = rows.y;
+        if (2 * item.x + 1 < block->rows) even[2 * FREQUENCIES_Z] = rows.y;
     }
 }
 
-TSR_INLINE TSR_LOCAL tsr_complex *frequency_in_line(row_block block, int line, int frequency)
+TSR_INLINE TSR_LOCAL tsr_complex *frequency_in_line(const row_block *block, int line, int frequency)
 {
-    return tsr_shared_point(block.along_z, line, tsr_fft_position(PLAN(Z), frequency));
+    return tsr_shared_point(block->along_z, line, tsr_fft_position(PLAN(Z), frequency));
 }
 
 /* The spectra of the block's rows go to the passes along y: in this kernel or in the next. */
-TSR_INLINE void write_row_spectrum(row_block block, int row, int frequency, tsr_complex value)
+TSR_INLINE void write_row_spectrum(const row_block *block, int row, int frequency,
+                                   tsr_complex value)
 {
     const int index = row * FREQUENCIES_Z + frequency;
-    if (row >= block.rows) return;
+    if (row >= block->rows) return;
     if (WHOLE_PLANES)
-        block.along_y.shared[index] = value;
+        block->along_y.shared[index] = value;
     else
-        block.along_y.spectrum[block.first_row * FREQUENCIES_Z + index] = value;
+        block->along_y.spectrum[block->first_row * FREQUENCIES_Z + index] = value;
 }
 
-TSR_INLINE tsr_complex read_row_spectrum(row_block block, int row, int frequency)
+TSR_INLINE tsr_complex read_row_spectrum(const row_block *block, int row, int frequency)
 {
     const int index = row * FREQUENCIES_Z + frequency;
-    if (row >= block.rows) return tsr_make_float2(0.0f, 0.0f);
-    return WHOLE_PLANES ? block.along_y.shared[index]
-                        : block.along_y.spectrum[block.first_row * FREQUENCIES_Z + index];
+    if (row >= block->rows) return tsr_make_float2(0.0f, 0.0f);
+    return WHOLE_PLANES ? block->along_y.shared[index]
+                        : block->along_y.spectrum[block->first_row * FREQUENCIES_Z + index];
 }
 
 /* A real row's spectrum at -k is the conjugate of that at k, which tells the two rows apart. */
-TSR_INLINE void separate_rows(row_block block)
+TSR_INLINE void separate_rows(const row_block *block)
 {
     row_pair pairs[FREQUENCY_ROUNDS];
     TSR_UNROLL
@@ -199,7 +199,7 @@ TSR_INLINE void separate_rows(row_block block)
     }
 }
 
-TSR_INLINE void combine_rows(row_block block)
+TSR_INLINE void combine_rows(const row_block *block)
 {
     row_pair pairs[FREQUENCY_ROUNDS];
     TSR_UNROLL
@@ -226,13 +226,14 @@ TSR_INLINE void combine_rows(row_block block)
 
 TSR_BLOCK_KERNEL(mesh_rows_forward, THREADS_Z, RESIDENT_THREADS / THREADS_Z, rows_shared)
 {
-    const row_block block = make_row_block(a->spectrum, a->roots_y, a->roots_z, shared);
-    take_charges(a, block);
+    row_block block;
+    find_row_block(a->spectrum, a->roots_y, a->roots_z, shared, &block);
+    take_charges(a, &block);
     tsr_share_table(block.along_z.roots, THREADS_Z);
     tsr_block_barrier();
     tsr_fft_forward(block.along_z, TSR_IN_SHARED, TSR_IN_SHARED);
     tsr_block_barrier();
-    separate_rows(block);
+    separate_rows(&block);
     if (WHOLE_PLANES) {
         tsr_share_table(block.along_y.roots, THREADS_Z);
         tsr_block_barrier();
@@ -242,17 +243,18 @@ TSR_BLOCK_KERNEL(mesh_rows_forward, THREADS_Z, RESIDENT_THREADS / THREADS_Z, row
 
 TSR_BLOCK_KERNEL(mesh_rows_inverse, THREADS_Z, RESIDENT_THREADS / THREADS_Z, rows_shared)
 {
-    const row_block block = make_row_block(a->spectrum, a->roots_y, a->roots_z, shared);
+    row_block block;
+    find_row_block(a->spectrum, a->roots_y, a->roots_z, shared, &block);
     if (WHOLE_PLANES) {
         tsr_fft_inverse(block.along_y, TSR_IN_GLOBAL, TSR_IN_SHARED);
         tsr_block_barrier();
     }
-    combine_rows(block);
+    combine_rows(&block);
     tsr_share_table(block.along_z.roots, THREADS_Z);
     tsr_block_barrier();
     tsr_fft_inverse(block.along_z, TSR_IN_SHARED, TSR_IN_SHARED);
     tsr_block_barrier();
-    store_potential(block);
+    store_potential(&block);
 }
 
 #if !WHOLE_PLANES
