@@ -98,20 +98,10 @@ static void check(tsr_test *t, tsr_model *model, bool legacy, double outer_buffe
     tsr_rig_close(&rig);
 }
 
-static tsr_device_info describe_device(tsr_test *t)
-{
-    tsr_device *device = NULL;
-    tsr_device_info info = {0};
-    if (TSR_EXPECT_OK(t, tsr_device_open(&t->device, &(tsr_notes){0}, &device, &t->err)))
-        info = *tsr_device_describe(device);
-    tsr_device_close(device);
-    return info;
-}
-
 /* `row` numbers the forms of electrostatics. */
 static void check_cases(tsr_test *t, int row, electrostatics coulomb)
 {
-    const tsr_device_info device = describe_device(t);
+    const tsr_device_info device = tsr_test_describe_device(t);
     tsr_model *model = make_model(t, coulomb);
     if (device.runs_blocks && device.is_cpu) {
         set_case(t, model, row % LJ_FORMS + LJ_FORMS * (row % SOURCES), row);
@@ -167,7 +157,7 @@ static void test_analytical_ewald_with_two_cutoffs(tsr_test *t)
 static void test_every_degree(tsr_test *t)
 {
     static const double tolerances[][2] = {{1e-2, 1e-2}, {1e-8, 1e-5}, {3e-3, 1e-3}, {1e-3, 1e-4}};
-    const bool on_host = !describe_device(t).runs_blocks;
+    const bool on_host = !tsr_test_describe_device(t).runs_blocks;
     for (int row = 0; row < (on_host ? 4 : 2); row++) {
         tsr_model *model = make_model(t, (electrostatics){TSR_COULOMB_EWALD, tolerances[row][0],
                                                           .shorter_lj_cutoff = row % 2});
@@ -186,7 +176,7 @@ static void test_every_degree(tsr_test *t)
 static void test_energy_groups(tsr_test *t)
 {
     tsr_model *model = make_model(t, (electrostatics){.form = TSR_COULOMB_REACTION_FIELD});
-    for (int legacy = describe_device(t).runs_blocks; legacy >= 0; legacy--) {
+    for (int legacy = tsr_test_describe_device(t).runs_blocks; legacy >= 0; legacy--) {
         tsr_test_set_energy_groups(t, model, 3); /* the middle one stays empty */
         for (int i = 0; i < model->topology.atom_count; i++)
             model->topology.energy_groups.of_atom[i] = i < TSR_TEST_SOLUTE_ATOMS ? 2 : 0;

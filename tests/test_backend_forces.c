@@ -26,17 +26,34 @@ static void expect_energies(tsr_test *t, const tsr_energies *got, const tsr_refe
     TSR_EXPECT_NEAR(t, got->potential, want->potential, 2e-4 * atom_count);
 }
 
-/* Each Coulomb form meets each modifier. The other choices turn at other rates. */
+/* Rounding is as for the terms that the groups divide. */
+static void expect_groups(tsr_test *t, const tsr_topology *top, const double *got,
+                          const double *want)
+{
+    if (!TSR_EXPECT(t, !got == !want) || !got || !want) return;
+    for (int n = 0; n < tsr_group_energy_count(top->energy_groups.count); n++) {
+        const bool is_coulomb = n % TSR_GROUP_TERM_COUNT == TSR_GROUP_COULOMB;
+        TSR_EXPECT_NEAR(t, got[n], want[n],
+                        1e-5 * (fabs(want[n]) + (is_coulomb ? 10 * top->atom_count : 100)));
+    }
+}
+
+/* In the first twelve, each Coulomb form meets each modifier. The rest have LJ-PME. The other
+ * choices turn at other rates. */
+enum { FLAVOURS = 15 };
 static tsr_model *make_flavour(tsr_test *t, int n)
 {
-    tsr_model *model = tsr_test_solution(t, n / 4, 1.8);
+    tsr_model *model = tsr_test_solution(t, n / 4 % 3, 1.8);
     tsr_settings *s = &model->settings;
     tsr_test_set_cutoff(model, 0.7);
     tsr_test_set_mesh(model, 0.05, 8);
     tsr_test_set_rule(model, (n + n / 3) % 3);
     tsr_test_scale_restraints(t, model, n / 2 % 3);
     s->potential.coulomb = n % 3;
-    s->potential.lj_modifier = n % 4;
+    s->potential.lj_modifier = n < 12 ? n % 4 : n > 12;
+    s->potential.lj_mesh = n < 12 ? TSR_NO_LJ_MESH : TSR_LJ_MESH_GEOMETRIC + n % 2;
+    s->potential.lj_ewald_rtol = 1e-3;
+    if (n % 4 == 2) tsr_test_set_energy_groups(t, model, 3);
     s->potential.coulomb_modifier = n % 5 ? TSR_MODIFIER_SHIFT : TSR_MODIFIER_NONE;
     s->potential.epsilon_r = n % 7 == 1 ? 2.5 : 1;
     s->potential.epsilon_rf = n % 2 ? 0 : 40;
@@ -47,10 +64,16 @@ static tsr_model *make_flavour(tsr_test *t, int n)
     return model;
 }
 
-/* The reference knows no constraints, so its virial can be had only without them. */
+/* The reference knows no constraints, so its virial can be had only without them. OpenCL on a CPU
+ * takes a few flavours, in which each Coulomb form and each modifier occurs. */
 static void test_each_flavour_matches_the_reference(tsr_test *t)
 {
-    for (int n = 0; n < 12; n++) {
+    const tsr_device_info device = tsr_test_describe_device(t);
+    const bool compiles_slowly = device.runs_blocks && device.is_cpu;
+    for (int n = 0; n < FLAVOURS; n++) {
+        if (compiles_slowly && n != 1 && n != 3 && n != 8 && n != 14) continue;
+        t->device.switches.legacy_kernel = device.runs_blocks && n % 5 == 3;
+        t->device.switches.tabulated_ewald = n == 5 || n == 8;
         tsr_model *model = make_flavour(t, n);
         const int count = model->topology.atom_count, failures = t->failures;
         const bool is_rigid = n / 3 == 2;
@@ -60,6 +83,7 @@ static void test_each_flavour_matches_the_reference(tsr_test *t)
         const tsr_reference want = tsr_test_reference(t, model, &model->start);
         tsr_test_expect_forces(t, got->f, &want, count, FORCE_ERROR);
         expect_energies(t, &got->energies, &want, count);
+        expect_groups(t, &model->topology, got->energies.groups, want.groups);
         for (int i = 0; i < 9 && !is_rigid; i++)
             TSR_EXPECT_NEAR(t, got->energies.virial[i / 3][i % 3], want.virial[i / 3][i % 3], 0.1);
         tsr_test_check(t, t->failures == failures, __FILE__, __LINE__, "in flavour %d", n);

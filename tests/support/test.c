@@ -38,6 +38,16 @@ bool tsr_test_fails(tsr_test *t, tsr_status status, const char *phrase, const ch
 }
 
 /* SplitMix64: Steele, Lea and Flood, OOPSLA 2014. */
+tsr_device_info tsr_test_describe_device(tsr_test *t)
+{
+    tsr_device *device = NULL;
+    tsr_device_info info = {0};
+    if (TSR_EXPECT_OK(t, tsr_device_open(&t->device, &(tsr_notes){0}, &device, &t->err)))
+        info = *tsr_device_describe(device);
+    tsr_device_close(device);
+    return info;
+}
+
 double tsr_test_uniform(tsr_test *t, double low, double high)
 {
     uint64_t z = t->random += 0x9e3779b97f4a7c15U;

@@ -55,6 +55,9 @@ bool tsr_test_fails(tsr_test *t, tsr_status status, const char *phrase, const ch
 #define TSR_EXPECT_FAILURE(t, call, phrase) \
     tsr_test_fails((t), (call), (phrase), __FILE__, __LINE__)
 
+/* Of the device under test, which it opens and closes. */
+tsr_device_info tsr_test_describe_device(tsr_test *t);
+
 /* Seeded random numbers. */
 double tsr_test_uniform(tsr_test *t, double low, double high);
 double tsr_test_normal(tsr_test *t);
