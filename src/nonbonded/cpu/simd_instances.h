@@ -1,6 +1,6 @@
 /* The instances of the SIMD loop. A polynomial is padded with zeros to the next degree that is
  * listed: 0 is for a reaction field, 7 and 8 for the prolate split and 12 for the default
- * ewald-rtol. Every instance tests the Lennard-Jones cut-off.
+ * ewald-rtol; 13 is for the default ewald-rtol-lj. Every instance tests the Lennard-Jones cut-off.
  *
  * Special instances give the forces of the common flavours. General ones read the Lennard-Jones
  * rules and modifier at run time, and are listed by degree, Ewald table and degree of LJ-PME. */
@@ -31,12 +31,10 @@
 // clang-format on
 enum { FORCES = false, ENERGIES = true };
 
-/* Polynomials of low degree are well conditioned in plain r^2. */
-#define SPECIAL_FLAVOUR(degree, rule, modifier)                            \
-    {                                                                      \
-        .force_degree = (degree), .lj_rule = TSR_LJ_##rule,                \
-        .lj_modifier = TSR_MODIFIER_##modifier, .shorter_lj_cutoff = true, \
-        .uncentred = (degree) <= 8                                         \
+#define SPECIAL_FLAVOUR(degree, rule, modifier)                           \
+    {                                                                     \
+        .force_degree = (degree), .lj_rule = TSR_LJ_##rule,               \
+        .lj_modifier = TSR_MODIFIER_##modifier, .shorter_lj_cutoff = true \
     }
 #define GENERAL_FLAVOUR(degree, table, lj_degree)                                       \
     {                                                                                   \
@@ -93,8 +91,7 @@ static bool can_run(const instance *candidate, const tsr_pair_flavour *wanted, b
     return has.lj_rule == wanted->lj_rule && has.lj_modifier == wanted->lj_modifier &&
            has.lj_mesh == wanted->lj_mesh && has.tabulated == wanted->tabulated &&
            has.force_degree >= wanted->force_degree && has.mesh_degree >= wanted->mesh_degree &&
-           (!with_energy || has.energy_degree >= wanted->energy_degree) &&
-           (!has.uncentred || wanted->uncentred || wanted->force_degree == 0);
+           (!with_energy || has.energy_degree >= wanted->energy_degree);
 }
 
 /* The first that can run the flavour, which is the quickest. */
