@@ -103,9 +103,10 @@ static void check_cases(tsr_test *t, int row, electrostatics coulomb)
 {
     const tsr_device_info device = tsr_test_describe_device(t);
     tsr_model *model = make_model(t, coulomb);
-    if (device.runs_blocks && device.is_cpu) {
+    if (tsr_test_compiles_slowly(&device)) {
         set_case(t, model, row % LJ_FORMS + LJ_FORMS * (row % SOURCES), row);
-        check(t, model, row % 2, OUTER_BUFFER, TSR_FORCES_ONLY);
+        const bool legacy = row == 1 || row == 4;
+        check(t, model, legacy, OUTER_BUFFER, row == 0 ? TSR_FORCES_ONLY : TSR_WITH_ENERGY);
         return;
     }
     for (int n = 0; n < CASES; n++) {
@@ -156,9 +157,11 @@ static void test_analytical_ewald_with_two_cutoffs(tsr_test *t)
  * and runs every case. A GPU takes the degree as a number, and runs one case at either extreme. */
 static void test_every_degree(tsr_test *t)
 {
-    static const double tolerances[][2] = {{1e-2, 1e-2}, {1e-8, 1e-5}, {3e-3, 1e-3}, {1e-3, 1e-4}};
-    const bool on_host = !tsr_test_describe_device(t).runs_blocks;
-    for (int row = 0; row < (on_host ? 4 : 2); row++) {
+    static const double tolerances[][2] = {{1e-8, 1e-5}, {1e-2, 1e-2}, {3e-3, 1e-3}, {1e-3, 1e-4}};
+    const tsr_device_info device = tsr_test_describe_device(t);
+    const bool on_host = !device.runs_blocks;
+    const int rows = on_host ? 4 : 2 - tsr_test_compiles_slowly(&device);
+    for (int row = 0; row < rows; row++) {
         tsr_model *model = make_model(t, (electrostatics){TSR_COULOMB_EWALD, tolerances[row][0],
                                                           .shorter_lj_cutoff = row % 2});
         model->settings.potential.lj_ewald_rtol = tolerances[row][1];
@@ -176,6 +179,7 @@ static void test_every_degree(tsr_test *t)
 static void test_energy_groups(tsr_test *t)
 {
     tsr_model *model = make_model(t, (electrostatics){.form = TSR_COULOMB_REACTION_FIELD});
+    set_case(t, model, 1 + LJ_FORMS, 1); /* its kernels are in the cache by now */
     for (int legacy = tsr_test_describe_device(t).runs_blocks; legacy >= 0; legacy--) {
         tsr_test_set_energy_groups(t, model, 3); /* the middle one stays empty */
         for (int i = 0; i < model->topology.atom_count; i++)

@@ -69,9 +69,8 @@ static tsr_model *make_flavour(tsr_test *t, int n)
 static void test_each_flavour_matches_the_reference(tsr_test *t)
 {
     const tsr_device_info device = tsr_test_describe_device(t);
-    const bool compiles_slowly = device.runs_blocks && device.is_cpu;
     for (int n = 0; n < FLAVOURS; n++) {
-        if (compiles_slowly && n != 1 && n != 3 && n != 8 && n != 14) continue;
+        if (tsr_test_compiles_slowly(&device) && n != 1 && n != 3 && n != 8 && n != 14) continue;
         t->device.switches.legacy_kernel = device.runs_blocks && n % 5 == 3;
         t->device.switches.tabulated_ewald = n == 5 || n == 8;
         tsr_model *model = make_flavour(t, n);

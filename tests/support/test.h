@@ -58,6 +58,12 @@ bool tsr_test_fails(tsr_test *t, tsr_status status, const char *phrase, const ch
 /* Of the device under test, which it opens and closes. */
 tsr_device_info tsr_test_describe_device(tsr_test *t);
 
+/* OpenCL on a CPU takes some ten seconds for a pair kernel. */
+static inline bool tsr_test_compiles_slowly(const tsr_device_info *device)
+{
+    return device->runs_blocks && device->is_cpu;
+}
+
 /* Seeded random numbers. */
 double tsr_test_uniform(tsr_test *t, double low, double high);
 double tsr_test_normal(tsr_test *t);
