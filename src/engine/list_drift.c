@@ -2,6 +2,7 @@
 
 #include "physics/box.h"
 #include "physics/constants.h"
+#include "physics/ewald.h"
 
 /* -V', V'' and -V''' at the cut-off. */
 typedef struct slopes {
@@ -14,11 +15,10 @@ static slopes coulomb_slopes(const tsr_potential *potential)
     const double rc = potential->coulomb_cutoff, f = tsr_coulomb_factor(potential);
     double first = 1 / (rc * rc), second = 2 * first / rc, third = 3 * second / rc;
     if (potential->coulomb == TSR_COULOMB_EWALD) {
-        const double beta = tsr_ewald_beta(potential), x = beta * rc;
-        const double gaussian = 2 * x * exp(-x * x) / sqrt(TSR_PI);
-        first *= erfc(x) + gaussian;
-        second *= erfc(x) + gaussian * (1 + x * x);
-        third *= erfc(x) + gaussian * (1 + 2 * x * x * (1 + x * x) / 3);
+        const tsr_ewald_rest rest = tsr_ewald_rest_at_cutoff(potential);
+        first *= rest.first;
+        second *= rest.second;
+        third *= rest.third;
     } else if (potential->coulomb == TSR_COULOMB_REACTION_FIELD) {
         const double inner = potential->epsilon_r, outer = potential->epsilon_rf;
         const double twice_k_rc3 = outer == 0 ? 1 : 2 * (outer - inner) / (2 * outer + inner);

@@ -5,7 +5,7 @@
 #include "physics/lj_ewald.h"
 
 /* Errors of the polynomials, relative to the bare force and energy at the cut-off. The first is a
- * twentieth of the jump in the Coulomb force there, at the default ewald-rtol. */
+ * fortieth of the jump in the Coulomb force there, at the default ewald-rtol. */
 static const double FORCE_TOLERANCE = 5e-6, ENERGY_TOLERANCE = 2e-7;
 /* Lennard-Jones at the cut-off is a thousandth of Coulomb, and may be that much less exact. */
 static const double LJ_FORCE_TOLERANCE = 1e-4, LJ_ENERGY_TOLERANCE = 2e-5;
@@ -42,13 +42,39 @@ static int fit(double (*f)(const void *, double), const tsr_potential *potential
                               TSR_MAX_DEGREE, coefficients);
 }
 
+/* About the most that rounding does to the force at the cut-off, in plain r^2. */
+static double uncentred_rounding(const float *coefficients, int degree, double rc)
+{
+    double squares = 0;
+    for (int n = 0; n <= degree; n++) squares += pow(coefficients[n] * pow(rc, 2 * n), 2);
+    return 0x1p-24 * sqrt(squares);
+}
+
+static int fit_coulomb_force(const tsr_potential *potential, double tolerance,
+                             tsr_pair_constants *k)
+{
+    return tsr_fit_force_polynomial((tsr_function){coulomb_force, potential},
+                                    pow(potential->coulomb_cutoff, 2), k->centre2, tolerance,
+                                    TSR_MAX_DEGREE, k->smooth_force);
+}
+
 static bool fit_ewald(const tsr_potential *potential, tsr_pair_parameters *p)
 {
     const double rc = potential->coulomb_cutoff;
+    const double tolerance =
+        (tsr_is_prolate(potential)
+             ? TSR_PROLATE_FIT_SHARE * tsr_ewald_rest_at_cutoff(potential).first
+             : FORCE_TOLERANCE) /
+        pow(rc, 3);
     tsr_pair_constants *k = &p->constants;
-    k->centre2 = 0.5f * k->cutoff2;
-    p->flavour.force_degree = fit(coulomb_force, potential, rc, k->centre2,
-                                  FORCE_TOLERANCE / pow(rc, 3), k->smooth_force);
+    k->centre2 = 0;
+    p->flavour.force_degree = fit_coulomb_force(potential, tolerance, k);
+    p->flavour.uncentred =
+        uncentred_rounding(k->smooth_force, p->flavour.force_degree, rc) <= tolerance;
+    if (!p->flavour.uncentred) {
+        k->centre2 = 0.5f * k->cutoff2;
+        fit_coulomb_force(potential, tolerance, k);
+    }
     p->flavour.energy_degree =
         fit(coulomb_energy, potential, rc, k->centre2, ENERGY_TOLERANCE / rc, k->smooth_energy);
     return p->flavour.force_degree >= 0 && p->flavour.energy_degree >= 0;

@@ -13,4 +13,9 @@ typedef struct tsr_function {
 int tsr_fit_polynomial(tsr_function f, double low, double high, double centre, double tolerance,
                        int max_degree, float *coefficients);
 
+/* The same on [0, high], but it is the error times sqrt(x / high) that stays within `tolerance`.
+ * That suits a force over r as a function of r^2, and often saves a degree. */
+int tsr_fit_force_polynomial(tsr_function f, double high, double centre, double tolerance,
+                             int max_degree, float *coefficients);
+
 #endif

@@ -44,7 +44,15 @@ typedef struct tsr_potential {
     double lj_cutoff;    /* at most coulomb_cutoff */
     tsr_lj_mesh lj_mesh; /* with no modifier, or a shift */
     double lj_ewald_rtol;
+
+    /* Above 0, the prolate split replaces the Gaussian: see physics/ewald.h. No input sets it. */
+    double prolate_bandwidth;
 } tsr_potential;
+
+static inline bool tsr_is_prolate(const tsr_potential *potential)
+{
+    return potential->prolate_bandwidth > 0;
+}
 
 /* 1 / (4 pi eps_0 eps_r), in kJ nm / (mol e^2). */
 double tsr_coulomb_factor(const tsr_potential *potential);
