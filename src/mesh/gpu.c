@@ -102,10 +102,13 @@ static void compile_transforms(gpu_mesh *mesh)
     tsr_device *device = mesh->problem->device;
     const tsr_mesh_layout *layout = &mesh->layout;
     const char *file = "mesh/kernels/transform.h";
-    const tsr_define defines[] = {
-        AXIS_DEFINES("X", layout->axis[0]),  AXIS_DEFINES("Y", layout->axis[1]),
-        AXIS_DEFINES("Z", layout->axis[2]),  {"WHOLE_PLANES", layout->whole_planes},
-        {"TERM", mesh->problem->split.term}, {NULL, 0}};
+    const tsr_define defines[] = {AXIS_DEFINES("X", layout->axis[0]),
+                                  AXIS_DEFINES("Y", layout->axis[1]),
+                                  AXIS_DEFINES("Z", layout->axis[2]),
+                                  {"WHOLE_PLANES", layout->whole_planes},
+                                  {"TERM", mesh->problem->split.term},
+                                  {"PROLATE", mesh->problem->split.prolate},
+                                  {NULL, 0}};
     mesh->rows_forward = TSR_LOAD_BLOCK_KERNEL(device, file, defines, mesh_rows_forward);
     mesh->convolve = TSR_LOAD_BLOCK_KERNEL(device, file, defines, mesh_convolve);
     mesh->rows_inverse = TSR_LOAD_BLOCK_KERNEL(device, file, defines, mesh_rows_inverse);

@@ -115,6 +115,11 @@ static tsr_status lay_out_axis(const int size[3], int axis, const tsr_device_inf
                     (char)('x' + axis), size[axis], info->shared_bytes, info->name);
 }
 
+bool tsr_planes_are_small(const int size[3])
+{
+    return 2 * tsr_divide_up(size[1], 2) * (size[2] / 2 + 1) * COMPLEX_BYTES <= PLANE_BYTES;
+}
+
 static void try_whole_planes(const int size[3], const tsr_device_info *info,
                              tsr_mesh_layout *layout)
 {
@@ -124,8 +129,7 @@ static void try_whole_planes(const int size[3], const tsr_device_info *info,
     const int limit = tsr_imin(PLANE_THREADS, info->max_block_threads);
     const int threads = tsr_imax(threads_for(layout->axis[1].plan, frequencies_z, limit),
                                  threads_for(layout->axis[2].plan, lines, limit));
-    layout->whole_planes =
-        points * COMPLEX_BYTES <= PLANE_BYTES && block_holds(info, points, tables, threads);
+    layout->whole_planes = tsr_planes_are_small(size) && block_holds(info, points, tables, threads);
     if (layout->whole_planes)
         layout->axis[2] = (tsr_axis_layout){layout->axis[2].plan, lines, threads, size[0]};
 }

@@ -25,6 +25,9 @@ typedef struct tsr_mesh_layout {
     int tile_points, tile_rows; /* 0 spreads straight to the mesh */
 } tsr_mesh_layout;
 
+/* Whether one block transforms a whole y-z plane, on a device with the shared memory for it. */
+bool tsr_planes_are_small(const int size[3]);
+
 /* Refuses a size whose lines do not fit in the device's shared memory. */
 tsr_status tsr_lay_out_mesh(const tsr_mesh_problem *problem, const tsr_device_info *info,
                             tsr_mesh_layout *layout, tsr_error *err);

@@ -1,6 +1,8 @@
 #include "mesh/mesh.h"
 
 #define TSR_SPLINE_REAL double
+#include "mesh/aliases.h"
+#include "mesh/coulomb_split.h"
 #include "mesh/dipole.h"
 #include "mesh/kernels/splines.h"
 #include "mesh/kernels/weigh.h"
@@ -69,8 +71,20 @@ static tsr_wave make_wave(int order, int size, int axis, int frequency)
                       .deconvolution = (float)(1 / spline_damping(order, size, damped_as))};
 }
 
+/* Hockney and Eastwood's influence function of least error divides by the power of a frequency and
+ * all its aliases. No alias lies in the prolate split's band, so it has no other term that matters,
+ * and it stays a product over the axes in any box. It also leaves no mean self-energy error. */
+static tsr_wave make_band_limited_wave(int order, int size, int frequency)
+{
+    const int number = 2 * frequency > size ? frequency - size : frequency;
+    const double f = (double)number / size;
+    const double passed = number == 0 ? 1 : pow(sin(TSR_PI * f) / (TSR_PI * f), 2 * order);
+    return (tsr_wave){.number = (float)number,
+                      .deconvolution = (float)(1 / (passed * tsr_sum_aliases(order, f).power[0]))};
+}
+
 /* What all passes have in common. */
-static tsr_status pose_problem(const tsr_mesh_settings *settings, tsr_pool *pool,
+static tsr_status pose_problem(const tsr_mesh_settings *settings, bool prolate, tsr_pool *pool,
                                tsr_mesh_problem *problem, tsr_error *err)
 {
     problem->order = settings->order;
@@ -79,7 +93,8 @@ static tsr_status pose_problem(const tsr_mesh_settings *settings, tsr_pool *pool
         tsr_wave *waves = TSR_NEW(pool, tsr_wave, size);
         if (!waves) return tsr_pool_status(pool, err);
         for (int frequency = 0; frequency < size; frequency++)
-            waves[frequency] = make_wave(problem->order, size, axis, frequency);
+            waves[frequency] = prolate ? make_band_limited_wave(problem->order, size, frequency)
+                                       : make_wave(problem->order, size, axis, frequency);
         problem->size[axis] = size;
         problem->waves[axis] = waves;
     }
@@ -95,11 +110,8 @@ static float largest_magnitude(const float *values, int count)
 
 static void add_coulomb_pass(tsr_mesh *mesh, tsr_mesh_problem problem, const tsr_model *model)
 {
-    const tsr_potential *potential = &model->settings.potential;
     problem.xq = problem.atoms->xq;
-    problem.split = (tsr_split){.term = TSR_TERM_COULOMB_MESH,
-                                .strength = (float)(tsr_coulomb_factor(potential) / TSR_PI),
-                                .width2 = (float)pow(TSR_PI / tsr_ewald_beta(potential), 2)};
+    problem.split = tsr_make_coulomb_split(&model->settings.potential);
     problem.largest_charge = largest_magnitude(model->topology.charge, model->topology.atom_count);
     mesh->passes[mesh->pass_count++] = (pass){.problem = problem};
 }
@@ -149,7 +161,8 @@ static tsr_status set_up(tsr_mesh *mesh, const tsr_model *model, const tsr_atoms
 {
     const tsr_potential *potential = &model->settings.potential;
     tsr_mesh_problem common = {.device = mesh->device, .atoms = atoms};
-    TSR_TRY(pose_problem(&model->settings.mesh, &mesh->pool, &common, err));
+    TSR_TRY(
+        pose_problem(&model->settings.mesh, tsr_is_prolate(potential), &mesh->pool, &common, err));
     if (potential->coulomb == TSR_COULOMB_EWALD) {
         TSR_TRY(tsr_dipole_create(mesh->device, model, atoms, &mesh->pool, &mesh->dipole, err));
         add_coulomb_pass(mesh, common, model);

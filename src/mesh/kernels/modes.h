@@ -9,29 +9,62 @@
 #include "physics/box.h"
 #include "physics/sums.h"
 
+enum { TSR_BAND_TERMS = 12 };
+
 /* How 1/r or -1/r^6 is split. Only the functions from here to tsr_wave know the forms. */
 typedef struct tsr_split {
     int term;       /* TSR_TERM_COULOMB_MESH or TSR_TERM_LJ_MESH */
     float strength; /* the Coulomb factor over pi, or -pi^(3/2) beta^3 / 3 times the pass's sign */
-    float width2;   /* (pi / beta)^2, nm^2 */
+    float width2;   /* nm^2: (pi / beta)^2, or 1 / m^2 at the edge of the prolate split's band */
+    /* The prolate split (physics/ewald.h) leaves the share u P(u) of 1/r to a mode, where
+     * u = 1 - width2 m^2 is positive, and nothing elsewhere. `band` is P, lowest power first. */
+    int prolate;
+    float band[TSR_BAND_TERMS];
 } tsr_split;
+
+typedef struct tsr_band_share {
+    float value, slope; /* by u */
+} tsr_band_share;
+
+TSR_INLINE tsr_band_share tsr_band_share_at(tsr_split split, float m2)
+{
+    const float u = tsr_max(1.0f - split.width2 * m2, 0.0f);
+    float p = split.band[TSR_BAND_TERMS - 1], p_slope = 0.0f;
+    TSR_UNROLL
+    for (int n = TSR_BAND_TERMS - 2; n >= 0; n--) {
+        p_slope = p_slope * u + p;
+        p = p * u + split.band[n];
+    }
+    const tsr_band_share share = {u * p, p + u * p_slope};
+    return share;
+}
 
 /* The Fourier transform of the long-range part of 1/r, at m2 = |m|^2 > 0. */
 TSR_INLINE float tsr_split_kernel(tsr_split split, float m2)
 {
-    return split.strength * expf(-split.width2 * m2) * tsr_reciprocal(m2);
+    const float share =
+        split.prolate ? tsr_band_share_at(split, m2).value : expf(-split.width2 * m2);
+    return split.strength * share * tsr_reciprocal(m2);
 }
 
-/* The derivative of its logarithm by m2. */
+/* How fast the logarithm of the share falls with m2. */
+TSR_INLINE float tsr_split_fall(tsr_split split, float m2)
+{
+    if (!split.prolate) return split.width2;
+    const tsr_band_share share = tsr_band_share_at(split, m2);
+    return share.value > 0.0f ? split.width2 * share.slope * tsr_reciprocal(share.value) : 0.0f;
+}
+
+/* The derivative of the transform's logarithm by m2. */
 TSR_INLINE float tsr_split_log_slope(tsr_split split, float m2)
 {
-    return -split.width2 - tsr_reciprocal(m2);
+    return -tsr_split_fall(split, m2) - tsr_reciprocal(m2);
 }
 
 /* What is left of it at m = 0 when a uniform background cancels the pole. */
 TSR_INLINE float tsr_split_background(tsr_split split)
 {
-    return -split.strength * split.width2;
+    return -split.strength * tsr_split_fall(split, 0.0f);
 }
 
 /* The Fourier transform of the long-range part of -1/r^6, which has no pole, and its derivative by

@@ -4,7 +4,7 @@
  * Along z, two real rows are the real and the imaginary part of one complex line.
  *
  * Compiled with SIZE_, PASSES_, RADICES_ and ROUGH_ of X, Y and Z (a tsr_fft_plan each), and with
- * LINES_ and THREADS_ of X, Y and Z: what one block takes. TERM is that of the split. */
+ * LINES_ and THREADS_ of X, Y and Z: what one block takes. TERM and PROLATE are the split's. */
 #include "mesh/kernels/arguments.h"
 #include "mesh/kernels/fft.h"
 
@@ -320,11 +320,12 @@ TSR_INLINE tsr_mode mode_at(mode_column column, int position)
     return tsr_make_mode(column.box, as_wave(column.waves[position]), column.y, column.z);
 }
 
-/* With its term as a constant, so that only one form is compiled. */
+/* With its kind as constants, so that only one form is compiled. */
 TSR_INLINE tsr_split split_of(const tsr_mesh_convolve_args *a)
 {
     tsr_split split = a->split;
     split.term = TERM;
+    split.prolate = PROLATE;
     return split;
 }
 
