@@ -111,7 +111,7 @@ static void test_a_run_writes_its_files_under_the_usual_names(tsr_test *t)
     TSR_EXPECT(t, shows(t, " ns/day ") && shows(t, " left") && !shows(t, "\r"));
 
     static const char *const in_order[] = {
-        "Command line:",  "Input Parameters:", "-dlb changes nothing", "PME is not tuned",
+        "Command line:",  "Input Parameters:", "-dlb changes nothing", "PME is tuned",
         "Started mdrun",  "Energies (kJ/mol)", "A V E R A G E S",      "Time by phase",
         "\nPerformance:", "Finished mdrun"};
     const char *log = tsr_test_load(t, "md.log").bytes;

@@ -91,6 +91,7 @@ static tsr_status prepare(mdrun *run, tsr_error *err)
         of[OPT_MAXH].real > 0 ? tsr_seconds() + 0.99 * 3600 * of[OPT_MAXH].real : INFINITY;
     run->notes = console_notes(&run->console);
     run->engine.notes = run->notes;
+    run->engine.keep_ewald_split = !of[OPT_TUNEPME].on;
     run->engine.search_interval = (int)of[OPT_NSTLIST].integer;
     if (of[OPT_RESETHWAY].on && of[OPT_RESETSTEP].integer >= 0)
         return tsr_fail(err, TSR_ERR_INPUT, "-resethway contradicts -resetstep; give one of them");
@@ -98,8 +99,6 @@ static tsr_status prepare(mdrun *run, tsr_error *err)
     TSR_TRY(tsr_tpr_read(of[OPT_S].text, &run->model, err));
     TSR_TRY(read_checkpoint(run, err));
     TSR_TRY(check_outputs(run, err));
-    if (of[OPT_TUNEPME].on && run->model.settings.potential.coulomb == TSR_COULOMB_EWALD)
-        tsr_note(&run->notes, TSR_INFO, "PME is not tuned: the input's cut-off and mesh are kept.");
     return TSR_OK;
 }
 

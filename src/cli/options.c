@@ -37,7 +37,7 @@ static const option table[OPT_COUNT] = {
     [OPT_PIN] = {"pin", CHOICE, "auto|on|off", "auto", "pin threads to cores"},
     [OPT_NSTLIST] = {"nstlist", INTEGER, "N", "0", "steps between pair searches; 0: choose",
                      0, MAX_SEARCH_INTERVAL},
-    [OPT_TUNEPME] = {"tunepme", SWITCH, "", "yes", "no effect: the input's PME settings are kept"},
+    [OPT_TUNEPME] = {"tunepme", SWITCH, "", "yes", "use a cheaper Ewald split of the same accuracy"},
 
     [OPT_V] = {"v", SWITCH, "", "no", "show progress, ns/day and the time left",
                .heading = "Reporting"},

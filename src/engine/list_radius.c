@@ -101,12 +101,16 @@ tsr_status tsr_list_limits_make(const tsr_model *model, double temperature, tsr_
 {
     const tsr_vec3 *box = model->start.box;
     const tsr_list_settings *list = &model->settings.list;
-    TSR_TRY(tsr_drift_model_make(model, temperature, &out->drift, err));
+    /* What GROMACS would miss follows from the input's Ewald split, and what we miss from ours. */
+    tsr_model input = *model;
+    input.settings.potential.prolate_bandwidth = 0;
+    TSR_TRY(tsr_drift_model_make(&input, temperature, &out->drift, err));
     out->dt = model->settings.dt;
     out->largest_radius = fminf(box[0].x, fminf(box[1].y, box[2].z)) - box_margin;
     if (list->drift_tolerance > 0)
         allow_by_tolerance(list, out);
     else
         allow_like_input(list, out);
-    return TSR_OK;
+    if (!tsr_is_prolate(&model->settings.potential)) return TSR_OK;
+    return tsr_drift_model_make(model, temperature, &out->drift, err);
 }

@@ -1,5 +1,6 @@
 #include "engine/system.h"
 
+#include "engine/ewald_tuning.h"
 #include "update/start.h"
 
 #include <inttypes.h>
@@ -46,7 +47,8 @@ tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
                            const tsr_engine_options *options, const tsr_state *resume,
                            int sum_count, tsr_error *err)
 {
-    system->model = model;
+    system->tuned = *model;
+    system->model = &system->tuned;
     system->notes = options->notes;
     system->switches = options->device.switches;
     TSR_TRY(check_switches(&system->switches, &model->settings, err));
@@ -56,8 +58,9 @@ tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
 
     TSR_TRY(tsr_device_open(&options->device, &system->notes, &system->device, err));
     const bool on_gpu = tsr_device_describe(system->device)->runs_blocks;
-    TSR_TRY(tsr_plan_lists(model, on_gpu, options->search_interval, &system->notes, &system->lists,
-                           err));
+    if (!options->keep_ewald_split) tsr_tune_ewald(&system->tuned, on_gpu, &system->notes);
+    TSR_TRY(tsr_plan_lists(system->model, on_gpu, options->search_interval, &system->notes,
+                           &system->lists, err));
     const tsr_partition *energy_groups = &model->topology.energy_groups;
     sum_count += tsr_group_energy_count(energy_groups->count);
     TSR_TRY(tsr_domain_create(system->device, model, &groups, sum_count, &system->pool,

@@ -12,7 +12,8 @@
 /* Must not move in memory once it is set up. */
 typedef struct tsr_system {
     tsr_pool pool;
-    const tsr_model *model;
+    const tsr_model *model; /* the next member */
+    tsr_model tuned;        /* borrows the input's arrays, and has the Ewald split that is used */
     tsr_notes notes;
     tsr_switches switches;
     tsr_device *device;

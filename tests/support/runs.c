@@ -24,7 +24,7 @@ static tsr_snapshot keep(tsr_test *t, const tsr_topology *top, tsr_snapshot s)
 tsr_status tsr_test_try_run(tsr_test *t, const tsr_model *model, const tsr_state *resume,
                             int last_step, tsr_test_trace *trace)
 {
-    const tsr_engine_options options = {.device = t->device};
+    const tsr_engine_options options = {.device = t->device, .keep_ewald_split = true};
     const tsr_span span = {resume, last_step, -1};
     tsr_simulation *simulation = NULL;
     *trace = (tsr_test_trace){.frames = TSR_NEW(&t->pool, tsr_snapshot, last_step + 1)};

@@ -13,7 +13,8 @@ typedef struct tsr_test_trace {
     const tsr_snapshot *last; /* NULL if the run failed */
 } tsr_test_trace;
 
-/* Runs from `resume`, or from the model's start if that is NULL. A failure is left in t->err. */
+/* Runs from `resume`, or from the model's start if that is NULL, with the Ewald split that the
+ * model has. A failure is left in t->err. */
 tsr_status tsr_test_try_run(tsr_test *t, const tsr_model *model, const tsr_state *resume,
                             int last_step, tsr_test_trace *trace);
 

@@ -1,0 +1,277 @@
+#include "engine/ewald_tuning.h"
+
+#include "mesh/coulomb_split.h"
+#include "mesh/error_model.h"
+#include "mesh/gpu_layout.h"
+#include "physics/ewald.h"
+#include "physics/prolate.h"
+
+/* In every medium, the estimated force error is at most this share of the input's. The rest is for
+ * what the estimate cannot know: the liquid's true structure, and the few modes of a small box. */
+static const double error_share = 0.88;
+
+/* The pressure's bias is no more than the input's, which can vanish by chance, or than this. */
+static const double negligible_pressure = 0.5; /* bar */
+
+/* The same must hold when a barostat has changed the box's edges by this factor, either way. */
+static const double box_change = 1.05;
+
+/* The bandwidth is never less than the default ewald-rtol needs, however loose the input is: the
+ * biases of energy and pressure grow with the jump. */
+static const double loosest_rtol = 1e-5, tightest_rtol = 0.99e-6;
+static const double bandwidth_step = 0.5, bandwidth_range = 2.5;
+
+enum { LOWEST_ORDER = 4, HIGHEST_ORDER = 6, LONGEST_AXIS = 2048 };
+
+/* Times in ns. */
+typedef struct costs {
+    double stencils;     /* for each atom: spreading and gathering, at order 4 */
+    double fixed_share;  /* of that, which does not grow with the cube of the order */
+    double point;        /* for each point of the mesh: transforms and solve */
+    double split_planes; /* a factor on that, for planes that a block cannot hold */
+    double degree;       /* for each atom, and degree of the pair polynomial, at 0.9 nm */
+} costs;
+
+static const costs gpu_costs = {
+    .stencils = 0.17, .fixed_share = 0.3, .point = 0.015, .split_planes = 1.4, .degree = 0.017};
+static const costs cpu_costs = {
+    .stencils = 60, .fixed_share = 0.3, .point = 8, .split_planes = 1, .degree = 10};
+
+typedef struct choice {
+    tsr_potential potential;
+    tsr_mesh_settings mesh;
+} choice;
+
+enum { MOST_BOXES = 3 };
+
+typedef struct tuner {
+    const costs *costs;
+    tsr_charge_moments charges;
+    double edges[3]; /* nm, at the start */
+    int box_count;   /* the first is the starting box, and the last the largest */
+    tsr_box boxes[MOST_BOXES];
+    tsr_mesh_errors input_errors[MOST_BOXES];
+} tuner;
+
+static tsr_mesh_errors errors_of(const tuner *t, const choice *c, int box)
+{
+    return tsr_estimate_mesh_errors(&c->potential, &c->mesh, t->boxes[box], t->charges);
+}
+
+static bool is_accurate(const tuner *t, const choice *c)
+{
+    const double edge = 1 / sqrt((double)tsr_make_coulomb_split(&c->potential).width2);
+    for (int axis = 0; axis < 3; axis++)
+        if (c->mesh.size[axis] < fmax(2 * edge * t->edges[axis] * box_change, c->mesh.order))
+            return false;
+    for (int box = t->box_count - 1; box >= 0; box--) {
+        const tsr_mesh_errors ours = errors_of(t, c, box), *theirs = &t->input_errors[box];
+        for (int n = 0; n < TSR_MEDIUM_COUNT; n++) {
+            const double bias = fmax(fabs(theirs->pressure[n]), negligible_pressure);
+            if (!(ours.force[n] <= error_share * theirs->force[n] &&
+                  fabs(ours.pressure[n]) <= bias))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Of the force polynomial, roughly, with the subtraction that centres it. */
+static double degree_of(const tsr_potential *p)
+{
+    if (tsr_is_prolate(p)) return 7 + 1.4 * (p->prolate_bandwidth - 12);
+    return 2.5 + 0.97 * pow(tsr_ewald_beta(p) * p->coulomb_cutoff, 2);
+}
+
+static double cost_of(const tuner *t, const choice *c)
+{
+    const costs *k = t->costs;
+    const int *size = c->mesh.size;
+    const double stencil = k->fixed_share + (1 - k->fixed_share) * pow(c->mesh.order / 4.0, 3);
+    const double pairs = degree_of(&c->potential) * pow(c->potential.coulomb_cutoff / 0.9, 3);
+    const double point = k->point * (tsr_planes_are_small(size) ? 1 : k->split_planes);
+    return t->charges.atom_count * (k->stencils * stencil + k->degree * pairs) +
+           point * size[0] * size[1] * size[2];
+}
+
+/* Even, and with no prime factor above 7. Odd sizes are slow in FFTW's real transforms. */
+static bool is_quick_size(int size, int axis, const costs *k)
+{
+    if (size % 2 == 1 && axis == 2 && k == &cpu_costs) return false;
+    for (int factor = 2; factor <= 7; factor++)
+        while (size % factor == 0) size /= factor;
+    return size == 1;
+}
+
+/* The first quick size from `size` on, in `direction`; at least 2. */
+static int quick_size(const tuner *t, int axis, int size, int direction)
+{
+    size = tsr_imax(size, 2);
+    while (!is_quick_size(size, axis, t->costs)) size += direction;
+    return size;
+}
+
+static double longest_edge(const tuner *t)
+{
+    return fmax(t->edges[0], fmax(t->edges[1], t->edges[2]));
+}
+
+/* The same spacing or less on all axes, as `points` give on the longest. */
+static choice with_points(const tuner *t, choice c, int points)
+{
+    for (int axis = 0; axis < 3; axis++)
+        c.mesh.size[axis] =
+            quick_size(t, axis, (int)ceil(points * t->edges[axis] / longest_edge(t) - 1e-3), 1);
+    return c;
+}
+
+/* Rounding up leaves some accuracy to spare. Spends it on the finest axes first. */
+static choice coarsen_axes(const tuner *t, choice c)
+{
+    bool tried[3] = {false, false, false};
+    for (int round = 0; round < 3; round++) {
+        int finest = -1;
+        for (int axis = 0; axis < 3; axis++)
+            if (!tried[axis] && (finest < 0 || c.mesh.size[axis] * t->edges[finest] >=
+                                                   c.mesh.size[finest] * t->edges[axis]))
+                finest = axis;
+        tried[finest] = true;
+        choice coarser = c;
+        coarser.mesh.size[finest] = quick_size(t, finest, c.mesh.size[finest] - 1, -1);
+        if (is_accurate(t, &coarser)) c = coarser;
+    }
+    return c;
+}
+
+/* Replaces `best` if some mesh makes the split and order of `c` accurate and cheaper. */
+static void try_meshes(const tuner *t, choice c, choice *best)
+{
+    /* Bisect below the first mesh that is too dear even once its axes are coarsened. */
+    int low = 0, high = 8;
+    choice fine = with_points(t, c, high);
+    while (cost_of(t, &fine) < 1.2 * cost_of(t, best) && high < LONGEST_AXIS) {
+        high = tsr_imin(high + high / 8, LONGEST_AXIS);
+        fine = with_points(t, c, high);
+    }
+    if (!is_accurate(t, &fine)) return;
+    while (high - low > 1) {
+        const int middle = (low + high) / 2;
+        const choice candidate = with_points(t, c, middle);
+        *(is_accurate(t, &candidate) ? &high : &low) = middle;
+    }
+    c = coarsen_axes(t, with_points(t, c, high));
+    if (cost_of(t, &c) < cost_of(t, best)) *best = c;
+}
+
+/* The least at which the force jumps no more than the input's, the pair kernel's errors included.
+ */
+static double least_bandwidth(tsr_potential potential)
+{
+    potential.ewald_rtol = fmin(potential.ewald_rtol, loosest_rtol);
+    const double jump =
+        tsr_ewald_rest_at_cutoff(&potential).first / (1 + 2 * TSR_PROLATE_FIT_SHARE);
+    double low = 8, high = TSR_PROLATE_MAX_BANDWIDTH;
+    while (high - low > 1e-3) {
+        potential.prolate_bandwidth = 0.5 * (low + high);
+        *(tsr_ewald_rest_at_cutoff(&potential).first > jump ? &low : &high) =
+            potential.prolate_bandwidth;
+    }
+    return high;
+}
+
+/* A wider band only helps an input whose own error comes mostly from its cut-off. */
+static choice cheapest_choice(const tuner *t, const choice *input)
+{
+    const double least = least_bandwidth(input->potential);
+    choice best = *input, c = *input;
+    for (int step = 0; step * bandwidth_step <= bandwidth_range; step++) {
+        c.potential.prolate_bandwidth = least + step * bandwidth_step;
+        if (c.potential.prolate_bandwidth > TSR_PROLATE_MAX_BANDWIDTH) break;
+        const double before = cost_of(t, &best);
+        for (c.mesh.order = LOWEST_ORDER; c.mesh.order <= HIGHEST_ORDER; c.mesh.order++)
+            try_meshes(t, c, &best);
+        if (tsr_is_prolate(&best.potential) && cost_of(t, &best) == before) break;
+    }
+    return best;
+}
+
+static tuner make_tuner(const tsr_model *model, const choice *input, bool on_gpu)
+{
+    tuner t = {.costs = on_gpu ? &gpu_costs : &cpu_costs,
+               .charges.atom_count = model->topology.atom_count,
+               .box_count = model->settings.barostat.kind == TSR_NO_BAROSTAT ? 1 : MOST_BOXES};
+    for (int atom = 0; atom < model->topology.atom_count; atom++) {
+        const double q2 = pow(model->topology.charge[atom], 2);
+        t.charges.sum_q2 += q2;
+        t.charges.sum_q4 += q2 * q2;
+    }
+    const tsr_vec3 *box = model->start.box;
+    for (int axis = 0; axis < 3; axis++) t.edges[axis] = sqrt((double)tsr_norm2(box[axis]));
+    const float scales[MOST_BOXES] = {1, (float)(1 / box_change), (float)box_change};
+    for (int n = 0; n < t.box_count; n++) {
+        t.boxes[n] = tsr_make_box(tsr_scale(scales[n], box[0]), tsr_scale(scales[n], box[1]),
+                                  tsr_scale(scales[n], box[2]));
+        t.input_errors[n] = errors_of(&t, input, n);
+    }
+    return t;
+}
+
+/* What the tuned split is not known to be as accurate with, or NULL. */
+static const char *obstacle(const tsr_model *model)
+{
+    const tsr_settings *s = &model->settings;
+    double net_charge = 0;
+    bool charged = false;
+    for (int atom = 0; atom < model->topology.atom_count; atom++) {
+        net_charge += model->topology.charge[atom];
+        charged |= model->topology.charge[atom] != 0;
+    }
+    if (s->method != TSR_LEAP_FROG) return "minimisation";
+    if (model->topology.energy_groups.count > 1) return "energy groups";
+    if (s->potential.lj_mesh != TSR_NO_LJ_MESH) return "LJ-PME";
+    if (s->mesh.slab) return "ewald-geometry = 3dc";
+    if (s->mesh.epsilon_surface != 0) return "epsilon-surface";
+    if (fabs(net_charge) > 0.05) return "a net charge"; /* less is rounding in the topology */
+    if (!charged || s->potential.epsilon_r == 0) return "no charges";
+    if (s->potential.ewald_rtol < tightest_rtol) return "an ewald-rtol below 1e-6";
+    return NULL;
+}
+
+static void describe(const tuner *t, const char *name, const choice *c, const tsr_notes *notes)
+{
+    const tsr_mesh_errors errors = errors_of(t, c, 0);
+    const bool prolate = tsr_is_prolate(&c->potential);
+    tsr_note(notes, TSR_INFO,
+             "  %s: %s %.4g, mesh %d x %d x %d, order %d; estimated force error %.2g kJ/mol/nm in "
+             "a liquid like water, %.2g for random charges",
+             name, prolate ? "prolate split of bandwidth" : "Gaussian split of ewald-rtol",
+             prolate ? c->potential.prolate_bandwidth : c->potential.ewald_rtol, c->mesh.size[0],
+             c->mesh.size[1], c->mesh.size[2], c->mesh.order, errors.force[TSR_WATER],
+             errors.force[TSR_RANDOM_CHARGES]);
+}
+
+void tsr_tune_ewald(tsr_model *model, bool on_gpu, const tsr_notes *notes)
+{
+    tsr_settings *settings = &model->settings;
+    if (settings->potential.coulomb != TSR_COULOMB_EWALD) return;
+    const char *reason = obstacle(model);
+    if (reason) {
+        tsr_note(notes, TSR_INFO, "PME is not tuned with %s: the input's split and mesh are kept.",
+                 reason);
+        return;
+    }
+    const choice input = {settings->potential, settings->mesh};
+    const tuner t = make_tuner(model, &input, on_gpu);
+    const choice best = cheapest_choice(&t, &input);
+    if (!tsr_is_prolate(&best.potential)) {
+        tsr_note(notes, TSR_INFO, "PME is not tuned: nothing as accurate as the input is cheaper.");
+        return;
+    }
+    tsr_note(notes, TSR_INFO,
+             "PME is tuned (-notunepme keeps the input's). Coulomb (SR) and Coul. recip. change, "
+             "but their sum does not.");
+    describe(&t, "input", &input, notes);
+    describe(&t, "tuned", &best, notes);
+    settings->potential = best.potential;
+    settings->mesh = best.mesh;
+}

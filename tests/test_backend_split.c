@@ -1,0 +1,215 @@
+/* The tuned Ewald split, against the input's own and against converged Ewald. */
+#include "engine/ewald_tuning.h"
+#include "mesh/error_model.h"
+#include "physics/constants.h"
+#include "support/runs.h"
+
+#include <string.h>
+
+static tsr_model tuned(tsr_test *t, const tsr_model *input)
+{
+    tsr_model model = *input;
+    tsr_tune_ewald(&model, true, &(tsr_notes){0});
+    TSR_EXPECT(t, tsr_is_prolate(&model.settings.potential));
+    return model;
+}
+
+/* Leaves only Coulomb forces, between atoms at rest. */
+static void keep_only_charges(tsr_model *model)
+{
+    tsr_topology *top = &model->topology;
+    memset(top->lj_table, 0, sizeof(tsr_lj_pair) * top->lj_type_count * top->lj_type_count);
+    memset(model->start.v, 0, sizeof(tsr_vec3) * top->atom_count);
+    for (int type = 0; type < TSR_INTERACTION_COUNT; type++) top->lists[type].count = 0;
+    model->settings.dt = 1e-6;
+    model->settings.output.sample_interval = model->settings.output.energy_interval = 1;
+}
+
+/* The reference's tail beyond its cut-off is a thousandth of the input's. */
+static tsr_reference converged(tsr_test *t, const tsr_model *input)
+{
+    tsr_model model = *input;
+    tsr_test_set_cutoff(&model, 1.15);
+    model.settings.potential.ewald_rtol = 1e-8;
+    return tsr_test_reference(t, &model, &model.start);
+}
+
+static tsr_box box_of(const tsr_model *model)
+{
+    return tsr_make_box(model->start.box[0], model->start.box[1], model->start.box[2]);
+}
+
+typedef struct errors {
+    double force;    /* r.m.s. */
+    double energy;   /* for each atom */
+    double pressure; /* bar */
+} errors;
+
+static errors measure(tsr_test *t, tsr_model model, const tsr_reference *want)
+{
+    const int count = model.topology.atom_count;
+    const tsr_snapshot *got = tsr_test_forces_at(t, &model, 0);
+    if (!got) return (errors){NAN, NAN, NAN};
+    double squares = 0, virial = 0;
+    for (int i = 0; i < count; i++)
+        squares += pow(got->f[i].x - want->f[i][0], 2) + pow(got->f[i].y - want->f[i][1], 2) +
+                   pow(got->f[i].z - want->f[i][2], 2);
+    for (int d = 0; d < 3; d++) virial += got->energies.virial[d][d] - want->virial[d][d];
+    return (errors){sqrt(squares / count), (got->energies.potential - want->potential) / count,
+                    -2 * TSR_BAR_PER_ENERGY_DENSITY * virial /
+                        (3 * tsr_box_volume(box_of(&model)))};
+}
+
+static tsr_mesh_errors estimate(const tsr_model *model)
+{
+    tsr_charge_moments charges = {.atom_count = model->topology.atom_count};
+    for (int i = 0; i < charges.atom_count; i++) {
+        charges.sum_q2 += pow(model->topology.charge[i], 2);
+        charges.sum_q4 += pow(model->topology.charge[i], 4);
+    }
+    return tsr_estimate_mesh_errors(&model->settings.potential, &model->settings.mesh,
+                                    box_of(model), charges);
+}
+
+/* On a GPU each mesh is a new kernel to compile, so it gets the first cases only. */
+static int case_count(const tsr_test *t, int all)
+{
+    return t->device.backend == TSR_BACKEND_PLAIN || t->device.backend == TSR_BACKEND_SIMD ? all
+                                                                                           : 1;
+}
+
+/* A thousand charges sample the mean to a few percent. */
+static void test_random_charges_have_the_estimated_errors(tsr_test *t)
+{
+    const struct {
+        double cutoff, spacing, rtol;
+        int order;
+    } cases[] = {{1.0, 0.12, 1e-5, 4}, {0.9, 0.15, 1e-4, 4}, {1.1, 0.12, 1e-5, 5},
+                 {0.9, 0.10, 1e-6, 4}, {1.0, 0.10, 1e-5, 6}, {1.0, 0.12, 1e-5, 3}};
+    const tsr_vec3 skewed[3] = {{2.6f, 0, 0}, {-1.2f, 2.9f, 0}, {0.9f, 1.3f, 3.4f}};
+    tsr_model *input = tsr_test_scatter(t, 1000, skewed, 0.1);
+    keep_only_charges(input);
+    const tsr_reference want = converged(t, input);
+    for (int n = 0; n < case_count(t, sizeof cases / sizeof *cases); n++) {
+        tsr_test_set_cutoff(input, cases[n].cutoff);
+        tsr_test_set_mesh(input, cases[n].spacing, cases[n].order);
+        input->settings.potential.ewald_rtol = cases[n].rtol;
+        const tsr_model model = tuned(t, input);
+        const double theirs = measure(t, *input, &want).force,
+                     ours = measure(t, model, &want).force;
+        TSR_EXPECT(t, ours < theirs);
+        TSR_EXPECT_NEAR(t, theirs / estimate(input).force[TSR_RANDOM_CHARGES], 1, 0.12);
+        TSR_EXPECT_NEAR(t, ours / estimate(&model).force[TSR_RANDOM_CHARGES], 1, 0.12);
+    }
+}
+
+/* Snapshots of liquid water: the lattice melts first, under a reaction field, which is quick. */
+static tsr_test_trace liquid_snapshots(tsr_test *t, const tsr_model *water, int count)
+{
+    const int melting = 300, interval = 50;
+    tsr_model model = *water;
+    tsr_test_set_cutoff(&model, 0.7);
+    model.settings.potential.coulomb = TSR_COULOMB_REACTION_FIELD;
+    model.settings.output.x_interval = interval;
+    model.settings.thermostat.kind = TSR_V_RESCALE;
+    model.settings.thermostat.interval = 5;
+    model.settings.thermostat.baths[0].temperature = 300;
+    model.settings.thermostat.baths[0].tau = 0.05;
+    const tsr_device_request under_test = t->device;
+    t->device = (tsr_device_request){.backend = TSR_BACKEND_CPU, .threads = 1};
+    tsr_test_trace trace = tsr_test_run(t, &model, melting + (count - 1) * interval);
+    t->device = under_test;
+    trace.frames += melting / interval;
+    trace.count = trace.last ? count : 0;
+    return trace;
+}
+
+static void add_errors(errors *mean, errors one, int count)
+{
+    *mean = (errors){mean->force + one.force / count, mean->energy + one.energy / count,
+                     mean->pressure + one.pressure / count};
+}
+
+/* The input's mesh biases the pressure by 3 to 4 bar, and the energy by 7e-4 kJ/mol an atom. One
+ * snapshot's errors scatter by a quarter of that. */
+static void test_water_is_more_accurate(tsr_test *t)
+{
+    for (int n = 0; n < case_count(t, TSR_SHAPE_COUNT); n++) {
+        const tsr_test_shape shape = (n + TSR_DODECAHEDRON) % TSR_SHAPE_COUNT;
+        tsr_model *input = tsr_test_water(t, shape, shape == TSR_CUBE ? 2.4 : 2.7);
+        const tsr_test_trace trace = liquid_snapshots(t, input, 4);
+        keep_only_charges(input);
+        tsr_test_set_cutoff(input, 0.9);
+        tsr_test_set_mesh(input, 0.115, 4);
+        tsr_model model = tuned(t, input);
+        errors theirs = {0}, ours = {0};
+        for (int s = 0; s < trace.count; s++) {
+            model.start.x = input->start.x = trace.frames[s].state.x;
+            const tsr_reference want = converged(t, input);
+            add_errors(&theirs, measure(t, *input, &want), trace.count);
+            add_errors(&ours, measure(t, model, &want), trace.count);
+        }
+        TSR_EXPECT(t, ours.force < 0.95 * theirs.force);
+        TSR_EXPECT_NEAR(t, ours.energy, 0, 0.5 * fabs(theirs.energy));
+        TSR_EXPECT_NEAR(t, ours.pressure, 0, 0.5 * fabs(theirs.pressure));
+        TSR_EXPECT_NEAR(t, theirs.force / estimate(input).force[TSR_WATER], 1, 0.2);
+        TSR_EXPECT_NEAR(t, ours.force / estimate(&model).force[TSR_WATER], 1, 0.2);
+    }
+}
+
+/* Shears and stretches the start by `amount` of a fixed strain, which keeps the box triangular. */
+static const double strain[3][3] = {{1, 0.4, -0.3}, {0, 0.6, 0.5}, {0, 0, 1.3}};
+
+static tsr_vec3 strained(tsr_vec3 v, double amount)
+{
+    double out[3] = {v.x, v.y, v.z};
+    for (int d = 0; d < 3; d++)
+        out[d] += amount * (strain[d][0] * v.x + strain[d][1] * v.y + strain[d][2] * v.z);
+    return tsr_vec((float)out[0], (float)out[1], (float)out[2]);
+}
+
+/* The mesh's energy, and its derivative by the amount of strain as the virial has it. */
+static tsr_float2 mesh_energy(tsr_test *t, const tsr_model *start, double amount)
+{
+    tsr_model model = *start;
+    model.start.x = TSR_NEW(&t->pool, tsr_vec3, model.topology.atom_count);
+    for (int i = 0; i < model.topology.atom_count; i++)
+        model.start.x[i] = strained(start->start.x[i], amount);
+    for (int d = 0; d < 3; d++) model.start.box[d] = strained(start->start.box[d], amount);
+    const tsr_snapshot *got = tsr_test_forces_at(t, &model, 0);
+    if (!got) return tsr_make_float2(NAN, NAN);
+
+    /* The derivative is by strain / (1 + amount strain), whose columns a few rounds find. */
+    double slope = 0;
+    for (int column = 0; column < 3; column++) {
+        const tsr_vec3 unit = tsr_vec(column == 0, column == 1, column == 2);
+        tsr_vec3 v = unit;
+        for (int round = 0; round < 6; round++) v = tsr_add(v, tsr_sub(unit, strained(v, amount)));
+        const tsr_vec3 rate = tsr_sub(strained(v, 1), v);
+        const double *virial = got->energies.virial[column];
+        slope += 2 * (virial[0] * rate.x + virial[1] * rate.y + virial[2] * rate.z);
+    }
+    return tsr_make_float2((float)got->energies.terms[TSR_TERM_COULOMB_MESH], (float)slope);
+}
+
+/* With no pair inside the cut-off, the virial is the mesh's alone. Over 4% of strain, a tenth of
+ * the modes cross the band's edge. */
+static void test_virial_is_the_slope_of_the_energy(tsr_test *t)
+{
+    const tsr_vec3 skewed[3] = {{2.6f, 0, 0}, {-1.2f, 2.9f, 0}, {0.9f, 1.3f, 3.4f}};
+    tsr_model *model = tsr_test_scatter(t, 8, skewed, 1.05);
+    keep_only_charges(model);
+    tsr_test_set_cutoff(model, 1.0);
+    tsr_test_set_mesh(model, 0.12, 4);
+    *model = tuned(t, model);
+
+    const double step = 0.02;
+    const tsr_float2 low = mesh_energy(t, model, 0), middle = mesh_energy(t, model, step);
+    const tsr_float2 high = mesh_energy(t, model, 2 * step);
+    const double work = step / 3 * (low.y + 4 * middle.y + high.y); /* Simpson */
+    TSR_EXPECT_NEAR(t, high.x - low.x, work, 1e-6 * fabs(low.x));   /* single precision */
+    TSR_EXPECT(t, fabs(work) > 1e-4 * fabs(low.x));
+}
+
+TSR_TESTS(TSR_TEST(test_random_charges_have_the_estimated_errors),
+          TSR_TEST(test_water_is_more_accurate), TSR_TEST(test_virial_is_the_slope_of_the_energy))
