@@ -82,10 +82,10 @@ static void test_the_figures_of_a_row_agree(tsr_test *t)
         TSR_EXPECT(t, member(t, "useful", 2 * k + 1) > member(t, "useful", 2 * k));
 }
 
-/* Each flavour is a compilation, which takes PoCL seconds. */
+/* The choices mean the same on every back end, and a GPU would compile each. */
 static void test_every_choice_runs_its_own_flavour(tsr_test *t)
 {
-    if (t->device.backend == TSR_BACKEND_OPENCL) return;
+    if (on_gpu(t)) return;
     run(t, bench(t, "-atoms 900 -coulomb all -source all -json -v"));
     expect_sound_rows(t, 18);
     TSR_EXPECT(t, count_shown(t, "Ewald from a table") == 6);
@@ -124,14 +124,14 @@ static void test_a_neighbourhood_gives_the_force_of_all_pairs(tsr_test *t)
         TSR_EXPECT_OK(t, tsr_configuration_of(&model->start, count, &t->pool, &at, &t->err));
         for (int atom = 0; atom < count; atom++)
             for (int d = 0; d < 3; d++) at.x[atom][d] += (atom % 5 - 2) * at.box[2][d];
-        for (int atom = 0; atom < count; atom += 17) {
+        for (int centre = 0; centre < count; centre += 17) {
             tsr_neighbourhood around;
             double got[3], want[3];
-            TSR_EXPECT_OK(t, tsr_find_neighbours(&at, count, atom,
+            TSR_EXPECT_OK(t, tsr_find_neighbours(&at, count, centre,
                                                  model->settings.potential.coulomb_cutoff, &t->pool,
                                                  &around, &t->err));
             tsr_reference_force_from(model, &at, &around, got);
-            tsr_reference_pair_force(model, &at, atom, want);
+            tsr_reference_pair_force(model, &at, centre, want);
             for (int d = 0; d < 3; d++) TSR_EXPECT_NEAR(t, got[d], want[d], 0);
         }
     }

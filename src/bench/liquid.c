@@ -46,7 +46,7 @@ static tsr_vec3 random_place(tsr_random *random, float edge)
 
 static tsr_vec3 random_direction(tsr_random *random)
 {
-    double normals[4];
+    double normals[4] = {0};
     tsr_random_normals(random, normals);
     tsr_random_normals(random, normals + 2);
     return tsr_vec((float)normals[0], (float)normals[1], (float)normals[2]);

@@ -81,7 +81,9 @@ static void *allocate(tsr_device *device, int (*call)(void **, size_t), size_t b
 {
     void *memory = NULL;
     const int result = call(&memory, bytes);
-    if (result != CUDA_ERROR_OUT_OF_MEMORY) tsr_cuda_check(device, result, "allocate memory");
+    /* The only value that can be invalid is the size. */
+    if (result != CUDA_ERROR_OUT_OF_MEMORY && result != CUDA_ERROR_INVALID_VALUE)
+        tsr_cuda_check(device, result, "allocate memory");
     return result == CUDA_SUCCESS ? memory : NULL;
 }
 
