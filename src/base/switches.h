@@ -12,7 +12,7 @@ typedef struct tsr_switches {
     bool tabulated_ewald, analytical_ewald;
     bool no_gpu_timing, time_every_step;
     bool blocking_waits, polling_waits;
-    bool always_energy, never_energy; /* the pair kernel's flavour on a GPU */
+    bool always_energy, never_energy;
     bool always_prune;
     bool single_launches;
     bool no_simd;

@@ -10,9 +10,8 @@ enum {
     PLANE_THREADS = 512,  /* at most, for a plane */
     SPREAD_ATOMS = 64,    /* of a block, at most */
     GATHER_THREADS = 128, /* of a block, at most */
-    TILE_POINTS = 7680,   /* 64 atoms of water at 0.12 nm, in two columns, with their drift */
-    TILE_ROWS = 480,      /* the two fill 32 KB, which every device has */
-    TILE_ORDER = 6,       /* at most: the stencils of higher orders would seldom fit */
+    TILE_POINTS = 7680,   /* at most */
+    TILE_ROWS = 480,      /* at most; the two fill 32 KB, which every device has */
 
     /* Threads for one atom, at order 4. More of them shorten the wait for a small system, but each
      * computes the splines anew, which a large one pays for. */
@@ -148,16 +147,43 @@ static tsr_stencil_layout make_stencil_layout(int most_atoms, int lanes,
     return (tsr_stencil_layout){atoms, whole_warps(atoms * lanes), lanes};
 }
 
-static void lay_out_stencils(int order, int slots, const tsr_device_info *info,
+/* The mesh points along an axis that a block's atoms and their stencils span, in a liquid. The
+ * atoms fill a stretch of one or two columns, and drift a little out of it. */
+static float tile_extent(tsr_vec3 reciprocal, int size, int order)
+{
+    const tsr_vec3 stretch = {0.62f, 1.05f, 0.45f + 0.054f * SPREAD_ATOMS}; /* nm */
+    const float fraction = fminf(tsr_norm1(tsr_multiply(reciprocal, stretch)), 1.0f);
+    return fraction * (float)size + (float)order + 1;
+}
+
+/* No larger than it need be, since its room is taken from the pair kernel's cache. There is none
+ * where it would seldom do: at high orders, and where columns run obliquely through the mesh. */
+static void lay_out_tile(const tsr_mesh_problem *problem, tsr_mesh_layout *layout)
+{
+    const tsr_box box = problem->start_box;
+    const float rows = tile_extent(box.a_star, problem->size[0], problem->order) *
+                       tile_extent(box.b_star, problem->size[1], problem->order);
+    const float points = rows * tile_extent(box.c_star, problem->size[2], problem->order);
+    const int step = TILE_POINTS / 5; /* few sizes, so few compilations */
+    layout->tile_points =
+        points > TILE_POINTS
+            ? 0
+            : tsr_imin(step * tsr_divide_up((int)(1.2f * points), step), TILE_POINTS);
+    layout->tile_rows = layout->tile_points / (TILE_POINTS / TILE_ROWS);
+}
+
+static void lay_out_stencils(const tsr_mesh_problem *problem, const tsr_device_info *info,
                              tsr_mesh_layout *layout)
 {
-    const bool large = slots >= LARGE_SLOTS;
-    const int spread_lanes = lanes_at_order(large ? SPREAD_LANES_LARGE : SPREAD_LANES_SMALL, order);
-    const int gather_lanes = lanes_at_order(large ? GATHER_LANES_LARGE : GATHER_LANES_SMALL, order);
+    lay_out_tile(problem, layout);
+    const bool large = problem->atoms->slots >= LARGE_SLOTS;
+    /* Straight to the mesh, a lane for each point along z lets their atomics share a sector. */
+    const int spread_lanes = lanes_at_order(
+        large && layout->tile_points ? SPREAD_LANES_LARGE : SPREAD_LANES_SMALL, problem->order);
+    const int gather_lanes =
+        lanes_at_order(large ? GATHER_LANES_LARGE : GATHER_LANES_SMALL, problem->order);
     layout->spread = make_stencil_layout(SPREAD_ATOMS, spread_lanes, info);
     layout->gather = make_stencil_layout(GATHER_THREADS / gather_lanes, gather_lanes, info);
-    layout->tile_points = order <= TILE_ORDER ? TILE_POINTS : 0;
-    layout->tile_rows = order <= TILE_ORDER ? TILE_ROWS : 0;
 }
 
 tsr_status tsr_lay_out_mesh(const tsr_mesh_problem *problem, const tsr_device_info *info,
@@ -166,6 +192,6 @@ tsr_status tsr_lay_out_mesh(const tsr_mesh_problem *problem, const tsr_device_in
     for (int axis = 0; axis < 3; axis++)
         TSR_TRY(lay_out_axis(problem->size, axis, info, &layout->axis[axis], err));
     try_whole_planes(problem->size, info, layout);
-    lay_out_stencils(problem->order, problem->atoms->slots, info, layout);
+    lay_out_stencils(problem, info, layout);
     return TSR_OK;
 }

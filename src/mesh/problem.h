@@ -13,6 +13,7 @@ typedef struct tsr_mesh_problem {
     const tsr_float4 *xq; /* [slots]: the atoms' own, or with a weight in place of the charge */
     int size[3];          /* each at least the order */
     int order;
+    tsr_box start_box; /* only for choices that bear on speed */
     tsr_split split;
     float largest_charge;     /* by magnitude */
     const tsr_wave *waves[3]; /* [size], by frequency; on the host */
