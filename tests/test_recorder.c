@@ -313,6 +313,22 @@ static void test_a_running_simulation_is_left_alone(tsr_test *t)
     TSR_EXPECT_OK(t, tsr_recorder_close(running, &t->err));
 }
 
+static void test_of_two_runs_that_start_together_one_gets_the_files(tsr_test *t)
+{
+    setup s = new_setup(t);
+    const tsr_notes quiet = {0};
+    for (s.request.max_backups = 0; s.request.max_backups < 2; s.request.max_backups++) {
+        tsr_recorder *runs[2] = {0};
+        for (int i = 0; i < 2; i++)
+            TSR_EXPECT_OK(t, tsr_recorder_create(s.model, &s.request, NULL, &runs[i], &t->err));
+        if (!runs[0] || !runs[1]) return;
+        TSR_EXPECT_OK(t, tsr_recorder_open(runs[0], &quiet, &t->err));
+        TSR_EXPECT(t, tsr_recorder_open(runs[1], &quiet, &t->err) == TSR_ERR_IO);
+        TSR_EXPECT(t, strstr(t->err.message, "already running") != NULL);
+        for (int i = 0; i < 2; i++) TSR_EXPECT_OK(t, tsr_recorder_close(runs[i], &t->err));
+    }
+}
+
 static void test_old_files_are_backed_up_to_a_limit(tsr_test *t)
 {
     setup s = new_setup(t);
@@ -388,6 +404,7 @@ TSR_TESTS(TSR_TEST(test_terms_are_those_of_gromacs_in_its_order),
           TSR_TEST(test_without_appending_parts_are_numbered),
           TSR_TEST(test_a_wrong_continuation_changes_nothing),
           TSR_TEST(test_a_running_simulation_is_left_alone),
+          TSR_TEST(test_of_two_runs_that_start_together_one_gets_the_files),
           TSR_TEST(test_old_files_are_backed_up_to_a_limit),
           TSR_TEST(test_impossible_names_are_refused_before_any_file_is_made),
           TSR_TEST(test_a_failed_write_names_the_file_and_keeps_the_checkpoint),

@@ -30,6 +30,14 @@ static int lock(const tsr_file *log)
     return fcntl(fileno(log->stream), F_OFD_SETLK, &whole_file) == 0 ? 0 : errno;
 }
 
+static tsr_status in_use(const char *log_path, tsr_error *err)
+{
+    return tsr_fail(err, TSR_ERR_IO,
+                    "%s is locked: is this simulation already running, or started several times "
+                    "by mpirun or srun?",
+                    log_path);
+}
+
 static tsr_status check_not_in_use(const char *log_path, tsr_error *err)
 {
     struct flock holder = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -37,8 +45,18 @@ static tsr_status check_not_in_use(const char *log_path, tsr_error *err)
     if (descriptor < 0) return TSR_OK;
     const bool held = fcntl(descriptor, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
     close(descriptor);
-    if (!held) return TSR_OK;
-    return tsr_fail(err, TSR_ERR_IO, "%s is locked: is this simulation already running?", log_path);
+    return held ? in_use(log_path, err) : TSR_OK;
+}
+
+/* Fails if another run holds the log, or has just renamed it. The lock is only to keep others out:
+ * a new run needs no file system with locks. */
+static tsr_status claim(const tsr_file *log, tsr_error *err)
+{
+    const int refusal = lock(log);
+    struct stat held, named;
+    const bool moved = fstat(fileno(log->stream), &held) != 0 || stat(log->path, &named) != 0 ||
+                       held.st_ino != named.st_ino;
+    return refusal == EAGAIN || refusal == EACCES || moved ? in_use(log->path, err) : TSR_OK;
 }
 
 /* Fills in the digest that the rest of the mark describes. False if the bytes cannot be read. */
@@ -168,17 +186,33 @@ static tsr_status cut_back(tsr_file *file, int64_t length, tsr_error *err)
     return tsr_fail(err, TSR_ERR_IO, "cannot append to %s: %s", file->path, strerror(errno));
 }
 
+/* Runs that start together all pass the checks. Only the holder of a log's lock renames it, so one
+ * of them gets the log, and the others stop before they touch another file. */
+static tsr_status start_log(tsr_file_set *set, const tsr_notes *notes, tsr_error *err)
+{
+    const char *path = set->paths[TSR_FILE_LOG];
+    tsr_error ignored;
+    tsr_file old;
+    tsr_status status = tsr_file_reopen(&old, path, &ignored) == TSR_OK ? claim(&old, err) : TSR_OK;
+    if (status == TSR_OK && old.error != ENOENT)
+        status = tsr_back_up(path, set->max_backups, notes, err);
+    (void)tsr_file_close(&old, &ignored);
+    TSR_TRY(status);
+    TSR_TRY(tsr_file_create(&set->files[TSR_FILE_LOG], path, err));
+    return claim(&set->files[TSR_FILE_LOG], err);
+}
+
 tsr_status tsr_file_set_open(tsr_file_set *set, const tsr_notes *notes, tsr_error *err)
 {
     for (int kind = 0; kind < TSR_STREAMED_FILES; kind++) {
         tsr_file *file = &set->files[kind];
         if (set->continued[kind]) {
             TSR_TRY(cut_back(file, set->kept_length[kind], err));
+        } else if (kind == TSR_FILE_LOG) {
+            TSR_TRY(start_log(set, notes, err));
         } else if (set->paths[kind]) {
             TSR_TRY(tsr_back_up(set->paths[kind], set->max_backups, notes, err));
             TSR_TRY(tsr_file_create(file, set->paths[kind], err));
-            /* Only to keep others out: a new run needs no file system with locks. */
-            if (kind == TSR_FILE_LOG) (void)lock(file);
         }
     }
     return TSR_OK;
