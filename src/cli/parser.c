@@ -123,6 +123,9 @@ static tsr_status refuse_option(const option_table *table, const char *word, con
     const char *unimplemented = table->unimplemented;
     if (find_in_list(unimplemented, name) || (negated && find_in_list(unimplemented, name + 2)))
         return tsr_fail(err, TSR_ERR_UNSUPPORTED, "the GROMACS option %s is not implemented", word);
+    if (strchr(name, '='))
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "%s: a value follows its option after a space, not =", word);
     return tsr_fail(err, TSR_ERR_INPUT, "unknown option %s; see tessera %s -h", word,
                     table->command);
 }
@@ -152,10 +155,28 @@ static tsr_status take_option(const option_table *table, const char *word, const
     return TSR_OK;
 }
 
+/* Characters that cannot be told by eye. Taken as part of a name after -cpi, they would start a
+ * long run again from its beginning. */
+static tsr_status check_typing(const char *word, tsr_error *err)
+{
+    /* U+2010 to U+2015 are hyphens and dashes, U+2212 is the minus sign. */
+    const bool dash =
+        strncmp(word, "\xe2\x80", 2) == 0 && word[2] && strchr("\x90\x91\x92\x93\x94\x95", word[2]);
+    if (dash || strncmp(word, "\xe2\x88\x92", 3) == 0)
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "'%s' starts with a typographic dash; type a plain - in its place", word);
+    const size_t length = strcspn(word, "\r");
+    if (!word[length]) return TSR_OK;
+    return tsr_fail(err, TSR_ERR_INPUT,
+                    "'%.*s' is followed by a carriage return; save the script with Unix line ends",
+                    (int)length, word);
+}
+
 tsr_status parse_words(const option_table *table, int count, char *const *words, tsr_pool *pool,
                        option_value *values, tsr_error *err)
 {
     memset(values, 0, (size_t)table->count * sizeof *values);
+    for (int i = 0; i < count; i++) TSR_TRY(check_typing(words[i], err));
     for (int i = 0; i < count; i++) {
         const char *word = words[i];
         if (!is_option(word))
