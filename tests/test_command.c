@@ -160,6 +160,17 @@ static void test_two_halves_are_one_run_to_the_bit(tsr_test *t)
     expect_refusal(t, MDRUN "-deffnm md -cpi", "is at step 60, but md.tpr ends at step 40");
 }
 
+static void test_a_new_run_keeps_the_checkpoint_of_the_old_one(tsr_test *t)
+{
+    const tsr_model *model = water(t, TSR_NO_BAROSTAT);
+    run(t, MDRUN "-deffnm md -nsteps 5");
+    run(t, MDRUN "-deffnm md -cpi mistyped -cpt 0");
+    run(t, MDRUN "-deffnm md -cpi -nsteps 10");
+    TSR_EXPECT(t, checkpoint_step(t, model, "#md.cpt.1#") == 5);
+    TSR_EXPECT(t, checkpoint_step(t, model, "md_prev.cpt") == 40);
+    TSR_EXPECT(t, !tsr_test_exists(t, "#md.cpt.2#"));
+}
+
 static void expect_to_continue_exactly(tsr_test *t, const tsr_model *model)
 {
     const long long step = checkpoint_step(t, model, "md.cpt");
@@ -233,6 +244,7 @@ TSR_TESTS(TSR_TEST(test_help_and_version_need_no_input),
           TSR_TEST(test_a_run_writes_its_files_under_the_usual_names),
           TSR_TEST(test_a_benchmark_times_its_second_half_and_saves_nothing),
           TSR_TEST(test_two_halves_are_one_run_to_the_bit),
+          TSR_TEST(test_a_new_run_keeps_the_checkpoint_of_the_old_one),
           TSR_TEST(test_maxh_stops_with_a_checkpoint),
           TSR_TEST(test_a_signal_stops_with_a_checkpoint),
           TSR_TEST(test_a_failure_in_mid_run_ends_the_log_and_stderr),

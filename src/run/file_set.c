@@ -148,7 +148,7 @@ static tsr_status check_paths(const tsr_file_set *set, const tsr_file_request *r
         if (!set->paths[kind]) continue;
         TSR_TRY(check_distinct(set, request, kind, err));
         if (kind < TSR_STREAMED_FILES && set->continued[kind]) continue;
-        const int max_backups = kind == TSR_FILE_CPT ? 0 : set->max_backups;
+        const int max_backups = kind == TSR_FILE_CPT && set->owns_checkpoint ? 0 : set->max_backups;
         TSR_TRY(tsr_check_creatable(set->paths[kind], max_backups, err));
     }
     return TSR_OK;
@@ -158,8 +158,9 @@ tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *reque
                                 const tsr_settings *settings, const tsr_checkpoint *resume,
                                 tsr_error *err)
 {
-    *set =
-        (tsr_file_set){.max_backups = request->max_backups, .part = resume ? resume->part + 1 : 1};
+    *set = (tsr_file_set){.max_backups = request->max_backups,
+                          .part = resume ? resume->part + 1 : 1,
+                          .owns_checkpoint = resume != NULL};
     const char *obstacle = obstacle_to_appending(resume);
     if (obstacle && request->appending == TSR_APPEND_ALWAYS)
         return tsr_fail(err, TSR_ERR_INPUT, "-append is not possible: %s", obstacle);

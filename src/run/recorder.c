@@ -121,6 +121,18 @@ static void count_steps_before(tsr_recorder *r, int64_t step)
     r->uncounted_step = step;
 }
 
+static void log_note(void *log, tsr_note_level level, const char *line)
+{
+    (void)level;
+    tsr_file_print(log, "%s\n", line);
+}
+
+static tsr_status back_up(tsr_recorder *r, tsr_file_kind kind, tsr_error *err)
+{
+    const tsr_notes notes = {log_note, tsr_recorder_log(r)};
+    return tsr_back_up(r->set.paths[kind], r->set.max_backups, &notes, err);
+}
+
 /* Closes a file that was written whole, and leaves no torn one behind. */
 static tsr_status complete(tsr_file *file, tsr_error *err)
 {
@@ -156,6 +168,8 @@ static tsr_status replace_checkpoint(const tsr_recorder *r, const tsr_checkpoint
 
 static tsr_status write_checkpoint(tsr_recorder *r, const tsr_state *state, tsr_error *err)
 {
+    if (!r->set.owns_checkpoint) TSR_TRY(back_up(r, TSR_FILE_CPT, err));
+    r->set.owns_checkpoint = true;
     count_steps_before(r, state->step);
     tsr_file_mark marks[TSR_STREAMED_FILES];
     tsr_checkpoint checkpoint = {.part = r->set.part,
@@ -224,20 +238,13 @@ static tsr_status write_compressed(tsr_recorder *r, const tsr_snapshot *snapshot
     return tsr_xtc_write(&r->set.files[TSR_FILE_XTC], &frame, precision, r->xtc_scratch, err);
 }
 
-static void log_note(void *log, tsr_note_level level, const char *line)
-{
-    (void)level;
-    tsr_file_print(log, "%s\n", line);
-}
-
 static tsr_status write_configuration(tsr_recorder *r, const tsr_snapshot *snapshot, tsr_error *err)
 {
     const tsr_topology *topology = &r->model->topology;
     const char *path = r->set.paths[TSR_FILE_GRO];
     if (!r->model->settings.periodic_molecules)
         TSR_TRY(tsr_make_whole(topology, snapshot->state.box, snapshot->state.x, err));
-    const tsr_notes notes = {log_note, tsr_recorder_log(r)};
-    TSR_TRY(tsr_back_up(path, r->set.max_backups, &notes, err));
+    TSR_TRY(back_up(r, TSR_FILE_GRO, err));
     tsr_file file;
     TSR_TRY(tsr_file_create(&file, path, err));
     const tsr_frame frame = frame_of(r, snapshot, minimises(r) ? TSR_DUE_X : TSR_DUE_X | TSR_DUE_V);
