@@ -158,6 +158,8 @@ static void test_two_halves_are_one_run_to_the_bit(tsr_test *t)
     run(t, MDRUN "-deffnm md -cpi -noappend -nsteps 20");
     TSR_EXPECT(t, tsr_test_read_edr(t, "md.part0004.edr")->frames[1].step == 60);
     expect_refusal(t, MDRUN "-deffnm md -cpi", "is at step 60, but md.tpr ends at step 40");
+    run(t, MDRUN "-deffnm md -cpi -nsteps 0");
+    TSR_EXPECT(t, shows(t, "used -noappend, so this one writes md.part0005.log"));
 }
 
 static void test_a_new_run_keeps_the_checkpoint_of_the_old_one(tsr_test *t)

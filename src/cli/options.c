@@ -31,7 +31,7 @@ static const option table[OPT_COUNT] = {
                 .heading = "Hardware"},
     [OPT_BACKEND] = {"backend", CHOICE, "auto|cuda|opencl|simd|plain", "auto", "force a back end"},
     [OPT_GPU_ID] = {"gpu_id", TEXT, "ID", "", "which GPU, counted from 0", .may_be_empty = true},
-    [OPT_NT] = {"nt", INTEGER, "N", "0", "threads for a run on the CPU; 0: all",
+    [OPT_NT] = {"nt", INTEGER, "N", "0", "CPU threads; 0: OMP_NUM_THREADS, or all",
                 0, TSR_MAX_THREADS},
     [OPT_NTOMP] = {"ntomp", INTEGER, "N", "0", "the same as -nt", 0, TSR_MAX_THREADS},
     [OPT_PIN] = {"pin", CHOICE, "auto|on|off", "auto", "pin threads to cores"},

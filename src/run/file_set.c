@@ -165,6 +165,7 @@ tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *reque
     if (obstacle && request->appending == TSR_APPEND_ALWAYS)
         return tsr_fail(err, TSR_ERR_INPUT, "-append is not possible: %s", obstacle);
     const bool in_parts = request->appending == TSR_APPEND_NEVER || (resume && obstacle);
+    if (in_parts && request->appending != TSR_APPEND_NEVER) set->why_in_parts = obstacle;
 
     for (int kind = 0; kind < TSR_FILE_KINDS; kind++) {
         const char *path = request->paths[kind];
@@ -205,6 +206,9 @@ static tsr_status start_log(tsr_file_set *set, const tsr_notes *notes, tsr_error
 
 tsr_status tsr_file_set_open(tsr_file_set *set, const tsr_notes *notes, tsr_error *err)
 {
+    if (set->why_in_parts)
+        tsr_note(notes, TSR_NOTE, "NOTE: %s, so this one writes %s and so on.", set->why_in_parts,
+                 set->paths[TSR_FILE_LOG]);
     for (int kind = 0; kind < TSR_STREAMED_FILES; kind++) {
         tsr_file *file = &set->files[kind];
         if (set->continued[kind]) {

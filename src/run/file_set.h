@@ -34,7 +34,8 @@ typedef struct tsr_file_set {
     const char *paths[TSR_FILE_KINDS]; /* NULL for what this run does not write */
     int max_backups;
     int part;
-    bool owns_checkpoint; /* what lies under that name is this simulation's, and may rotate */
+    const char *why_in_parts; /* NULL unless that is so without -noappend */
+    bool owns_checkpoint;     /* what lies under that name is this simulation's, and may rotate */
     tsr_file files[TSR_STREAMED_FILES];
     bool continued[TSR_STREAMED_FILES];
     int64_t kept_length[TSR_STREAMED_FILES];
