@@ -224,6 +224,7 @@ static void test_a_minimisation_reports_each_accepted_step(tsr_test *t)
     model->settings.step_count = 12;
     tsr_test_write_tpr(t, "em.tpr", model, (tsr_tpr_style){0});
     run(t, MDRUN "-deffnm em -v");
+    TSR_EXPECT(t, shows(t, "-nstlist changes nothing"));
     TSR_EXPECT(t, shows(t, "Step=   12, Dmax="));
     TSR_EXPECT(t, tsr_test_file_says(t, "em.log", "did not converge to Fmax < 10 in 13 steps."));
     TSR_EXPECT(t, tsr_test_exists(t, "em.gro") && !tsr_test_exists(t, "em.cpt"));

@@ -111,6 +111,9 @@ tsr_status run_descent(mdrun *run, tsr_error *err)
     if (of[OPT_NSTEPS].integer >= -1) d.last_trial = of[OPT_NSTEPS].integer;
     if (of[OPT_RESETHWAY].on || of[OPT_RESETSTEP].integer >= 0)
         tsr_note(&run->notes, TSR_NOTE, "NOTE: a minimisation is not timed, so nothing is reset.");
+    if (of[OPT_NSTLIST].integer > 1)
+        tsr_note(&run->notes, TSR_NOTE,
+                 "NOTE: -nstlist changes nothing: a minimisation searches at every step.");
     d.x = TSR_NEW(&run->pool, tsr_vec3, run->model.topology.atom_count);
     d.f = TSR_NEW(&run->pool, tsr_vec3, run->model.topology.atom_count);
     TSR_TRY(tsr_pool_status(&run->pool, err));
