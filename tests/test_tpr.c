@@ -121,10 +121,12 @@ static tsr_model *make_varied_model(tsr_test *t, int variant)
     s->seed = -1234567890123, s->momentum_interval = 17;
     s->mesh = (tsr_mesh_settings){{20, 24, 25}, 5, variant % 12 == 2, variant % 12 == 5 ? 80 : 0};
     s->continuation = variant % 2, s->periodic_molecules = variant / 2 % 2, s->lincs = variant % 3;
-    s->potential =
-        (tsr_potential){variant % 3, variant % 2, 0.8, 2,   60,
-                        1e-6,        variant % 4, 0.6, 0.7, variant % 4 < 2 ? variant / 4 % 3 : 0,
-                        2e-3};
+    s->potential = (tsr_potential){variant % 3, variant % 2,
+                                   0.8,         2,
+                                   60,          1e-6,
+                                   variant % 4, 0.6,
+                                   0.7,         variant % 4 < 2 ? variant / 4 % 3 : 0,
+                                   2e-3,        0};
     s->dispersion = (tsr_dispersion_settings){true, variant % 2, variant / 2 % 2};
     s->list = (tsr_list_settings){13, 0.85, 0.004, variant >= 133 ? 0.5 : -1};
     s->output = (tsr_output_settings){2, 4, 6, 8, 12, 14, 16, 500};
