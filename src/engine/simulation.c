@@ -73,8 +73,8 @@ static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
                         "the run would end at step %" PRId64 ", before its start at %" PRId64,
                         span->last_step, system->start.step);
     TSR_TRY(tsr_integrator_create(system->device, model, &system->domain.atoms,
-                                  &system->domain.motion, &system->start, span->resume != NULL,
-                                  &system->pool, &sim->integrator, err));
+                                  &system->domain.motion, &system->start, &system->pool,
+                                  &sim->integrator, err));
     sim->runner = tsr_runner_create((tsr_executor){system, sim->integrator}, &system->pool);
     TSR_TRY(tsr_pool_status(&system->pool, err));
     sim->schedule = (tsr_schedule){.settings = &model->settings,

@@ -43,10 +43,12 @@ static tsr_coupling describe_coupling(const tsr_model *model)
     return coupling;
 }
 
-static tsr_control starting_control(const tsr_state *start, bool resumes)
+/* No pressure precedes a run's first step, even if a checkpoint was written there. */
+static tsr_control starting_control(const tsr_state *start, int64_t first_step)
 {
+    const bool has_pressure = start->step > first_step || start->previous_pressure[0][0] != 0;
     tsr_control control = {
-        .step = start->step, .barostat_work = start->barostat_work, .has_pressure = resumes};
+        .step = start->step, .barostat_work = start->barostat_work, .has_pressure = has_pressure};
     for (int i = 0; i < 3; i++) {
         control.box_velocity[i] = start->box_velocity[i][i];
         for (int j = i; j < 3; j++)
@@ -68,8 +70,7 @@ static tsr_bath starting_bath(const tsr_heat_bath *settings, const tsr_bath_stat
 }
 
 static tsr_status set_up_control(tsr_integrator *in, const tsr_model *model, const tsr_atoms *atoms,
-                                 const tsr_state *start, bool resumes, tsr_pool *pool,
-                                 tsr_error *err)
+                                 const tsr_state *start, tsr_pool *pool, tsr_error *err)
 {
     const tsr_topology *topology = &model->topology;
     const int bath_count = in->coupling.bath_count, groups = in->coupling.momentum_group_count;
@@ -84,7 +85,7 @@ static tsr_status set_up_control(tsr_integrator *in, const tsr_model *model, con
         masses[tsr_group_of(&topology->momentum_groups, atom)] += topology->mass[atom];
 
     tsr_device *device = in->device;
-    const tsr_control control = starting_control(start, resumes);
+    const tsr_control control = starting_control(start, model->settings.first_step);
     in->control =
         (tsr_control_args){.coupling = TSR_DEVICE_CLONE(device, &in->coupling, 1),
                            .totals = in->totals.values,
@@ -127,8 +128,8 @@ static void set_up_move(tsr_integrator *in, const tsr_atoms *atoms, const tsr_mo
 }
 
 tsr_status tsr_integrator_create(tsr_device *device, const tsr_model *model, const tsr_atoms *atoms,
-                                 const tsr_motion *motion, const tsr_state *start, bool resumes,
-                                 tsr_pool *pool, tsr_integrator **out, tsr_error *err)
+                                 const tsr_motion *motion, const tsr_state *start, tsr_pool *pool,
+                                 tsr_integrator **out, tsr_error *err)
 {
     if (model->topology.thermostat_groups.count > TSR_MAX_BATHS)
         return tsr_fail(err, TSR_ERR_UNSUPPORTED, "tc-grps names %d groups; the limit is %d",
@@ -141,7 +142,7 @@ tsr_status tsr_integrator_create(tsr_device *device, const tsr_model *model, con
                            .star_constraints = motion->groups.star_constraints,
                            .totals = tsr_totals_create(device, atoms)};
     TSR_TRY(tsr_dispersion_correction(model, &in->coupling.dispersion, err));
-    TSR_TRY(set_up_control(in, model, atoms, start, resumes, pool, err));
+    TSR_TRY(set_up_control(in, model, atoms, start, pool, err));
     set_up_move(in, atoms, motion, model->settings.dt);
     *out = in;
     return tsr_device_status(device, err);

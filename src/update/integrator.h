@@ -12,11 +12,11 @@ typedef struct tsr_integrator tsr_integrator;
 /* How many sums the atoms need. */
 int tsr_integrator_sum_count(const tsr_model *model);
 
-/* `start` comes from tsr_prepare_start; `resumes` says that it was a checkpoint's. The integrator
- * lives in `pool`, and borrows the model and the atoms. */
+/* `start` comes from tsr_prepare_start. The integrator lives in `pool`, and borrows the model and
+ * the atoms. */
 tsr_status tsr_integrator_create(tsr_device *device, const tsr_model *model, const tsr_atoms *atoms,
-                                 const tsr_motion *motion, const tsr_state *start, bool resumes,
-                                 tsr_pool *pool, tsr_integrator **out, tsr_error *err);
+                                 const tsr_motion *motion, const tsr_state *start, tsr_pool *pool,
+                                 tsr_integrator **out, tsr_error *err);
 
 /* Notes the state before the step, for the host. Any stream will do. */
 void tsr_integrator_record(const tsr_integrator *integrator, tsr_stream stream);

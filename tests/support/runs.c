@@ -22,12 +22,13 @@ static tsr_snapshot keep(tsr_test *t, const tsr_topology *top, tsr_snapshot s)
 }
 
 tsr_status tsr_test_try_run(tsr_test *t, const tsr_model *model, const tsr_state *resume,
-                            int last_step, tsr_test_trace *trace)
+                            int64_t last_step, tsr_test_trace *trace)
 {
     const tsr_engine_options options = {.device = t->device, .keep_ewald_split = true};
     const tsr_span span = {resume, last_step, -1};
     tsr_simulation *simulation = NULL;
-    *trace = (tsr_test_trace){.frames = TSR_NEW(&t->pool, tsr_snapshot, last_step + 1)};
+    const int64_t steps = last_step - (resume ? resume->step : model->settings.first_step) + 1;
+    *trace = (tsr_test_trace){.frames = TSR_NEW(&t->pool, tsr_snapshot, steps)};
     tsr_status status = tsr_simulation_create(model, &options, &span, &simulation, &t->err);
     while (status == TSR_OK && !trace->last) {
         const tsr_snapshot *snapshot = NULL;
@@ -41,7 +42,7 @@ tsr_status tsr_test_try_run(tsr_test *t, const tsr_model *model, const tsr_state
     return status;
 }
 
-tsr_test_trace tsr_test_run(tsr_test *t, const tsr_model *model, int last_step)
+tsr_test_trace tsr_test_run(tsr_test *t, const tsr_model *model, int64_t last_step)
 {
     tsr_test_trace trace;
     TSR_EXPECT_OK(t, tsr_test_try_run(t, model, NULL, last_step, &trace));

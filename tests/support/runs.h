@@ -16,10 +16,10 @@ typedef struct tsr_test_trace {
 /* Runs from `resume`, or from the model's start if that is NULL, with the Ewald split that the
  * model has. A failure is left in t->err. */
 tsr_status tsr_test_try_run(tsr_test *t, const tsr_model *model, const tsr_state *resume,
-                            int last_step, tsr_test_trace *trace);
+                            int64_t last_step, tsr_test_trace *trace);
 
 /* A run from the model's start that is expected to succeed. */
-tsr_test_trace tsr_test_run(tsr_test *t, const tsr_model *model, int last_step);
+tsr_test_trace tsr_test_run(tsr_test *t, const tsr_model *model, int64_t last_step);
 
 /* The last snapshot of a run, with forces; NULL, and a failure of the test, if there is none. */
 const tsr_snapshot *tsr_test_forces_at(tsr_test *t, tsr_model *model, int step);
