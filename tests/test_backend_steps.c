@@ -67,48 +67,52 @@ static void test_a_restart_is_exact_at_odd_intervals_and_late_steps(tsr_test *t)
     }
 }
 
-/* The first `count` atoms pass through everything. They start in a small ball, and are excluded
- * from the first of them, whose cluster thus excludes more and more others as they scatter. */
-static void add_a_burst(tsr_test *t, tsr_model *model, int count)
+/* Restarts size the buffers anew, and so fill them at other steps than the whole run does. */
+static void expect_no_trace_of_growth(tsr_test *t, tsr_model *model)
 {
+    enum { STEPS = 100, LEG = 50 };
+    tsr_output_settings *output = &model->settings.output;
+    output->x_interval = output->v_interval = output->f_interval = output->energy_interval = 1;
+    model->settings.thermostat.baths[0].tau = 100;
+    const tsr_test_trace whole = tsr_test_run(t, model, STEPS);
+    if (!TSR_EXPECT(t, whole.count == STEPS + 1)) return;
+    const tsr_reference want = tsr_test_reference(t, model, &whole.last->state);
+    tsr_test_expect_forces(t, whole.last->f, &want, model->topology.atom_count, 1e-3);
+    expect_same_bits(t, model, whole.last,
+                     resume(t, model, tsr_test_run(t, model, LEG).last, STEPS));
+}
+
+/* A gas implodes to a tenth of its volume, so that the lists of a GPU fill again and again: the
+ * outer one at searches, and the inner one between them. */
+static void test_lists_grow_without_a_trace(tsr_test *t)
+{
+    enum { COUNT = 1000 };
+    tsr_model *model = make_gas(t, COUNT, 8, TSR_C_RESCALE, 3);
+    for (int i = 0; i < COUNT; i++)
+        model->start.v[i] = tsr_scale(2.7f, tsr_sub(tsr_vec(4, 4, 4), model->start.x[i]));
+    t->device.switches.always_prune = true;
+    expect_no_trace_of_growth(t, model);
+    t->device.switches.always_prune = false;
+}
+
+/* Atoms that pass through everything burst out of a small ball. All are excluded from the first,
+ * whose cluster thus has exclusions with more and more others. */
+static void test_the_table_of_exclusions_grows_without_a_trace(tsr_test *t)
+{
+    enum { COUNT = 400, BURSTING = 150 };
+    tsr_model *model = make_gas(t, COUNT, 6, TSR_PARRINELLO_RAHMAN, 3);
     tsr_topology *top = &model->topology;
-    top->excluded = TSR_NEW(&t->pool, int, 2 * count);
-    for (int i = 0; i < top->atom_count; i++)
-        top->exclusion_start[i + 1] = count - 1 + tsr_imin(i, count - 1);
-    for (int i = 0; i < count; i++) {
+    top->excluded = TSR_NEW(&t->pool, int, 2 * BURSTING);
+    for (int i = 0; i < COUNT; i++)
+        top->exclusion_start[i + 1] = BURSTING - 1 + tsr_imin(i, BURSTING - 1);
+    for (int i = 0; i < BURSTING; i++) {
         const tsr_vec3 arm = tsr_sub(model->start.x[i], model->start.x[0]);
         if (i > 0) top->excluded[i - 1] = i;
         top->lj_type[i] = TSR_TEST_WATER_HYDROGEN;
         model->start.x[i] = tsr_add_scaled(model->start.x[0], 0.05f, arm);
         model->start.v[i] = tsr_scale(4, arm);
     }
-}
-
-/* A gas implodes to a tenth of its volume, so that the lists of a GPU fill again and again, as does
- * the table of exclusions anywhere. Restarts size the lists anew, and so fill them at other steps.
- */
-static void test_lists_grow_without_a_trace(tsr_test *t)
-{
-    enum { COUNT = 500, STEPS = 100, LEG = 20 };
-    tsr_model *model = make_gas(t, COUNT, 6, TSR_C_RESCALE, 3);
-    tsr_settings *s = &model->settings;
-    s->thermostat.baths[0].tau = 100;
-    s->output.x_interval = s->output.v_interval = s->output.f_interval = 1;
-    s->output.energy_interval = 1;
-    for (int i = 0; i < COUNT; i++)
-        model->start.v[i] = tsr_scale(2.7f, tsr_sub(tsr_vec(3, 3, 3), model->start.x[i]));
-    add_a_burst(t, model, 150);
-
-    const tsr_test_trace whole = tsr_test_run(t, model, STEPS);
-    if (!TSR_EXPECT(t, whole.count == STEPS + 1)) return;
-    const tsr_reference want = tsr_test_reference(t, model, &whole.last->state);
-    tsr_test_expect_forces(t, whole.last->f, &want, COUNT, 1e-3);
-
-    const tsr_snapshot *leg = tsr_test_run(t, model, LEG).last;
-    for (int step = 2 * LEG; step <= STEPS; step += LEG) {
-        leg = resume(t, model, leg, step);
-        expect_same_bits(t, model, &whole.frames[step], leg);
-    }
+    expect_no_trace_of_growth(t, model);
 }
 
 /* With no output due, a request finds the host at its furthest ahead of a GPU. */
@@ -165,6 +169,7 @@ static void test_one_atom_stays_at_rest(tsr_test *t)
 
 TSR_TESTS(TSR_TEST(test_a_restart_is_exact_at_odd_intervals_and_late_steps),
           TSR_TEST(test_lists_grow_without_a_trace),
+          TSR_TEST(test_the_table_of_exclusions_grows_without_a_trace),
           TSR_TEST(test_checkpoints_and_a_stop_come_as_promised),
           TSR_TEST(test_a_run_without_energies_leaves_a_whole_checkpoint),
           TSR_TEST(test_one_atom_stays_at_rest))

@@ -47,9 +47,10 @@ static int duties_of(const tsr_schedule *schedule, int64_t step)
         duties |= TSR_DUTY_C_RESCALE;
     if (is_on(step, settings->momentum_interval)) duties |= TSR_DUTY_MOMENTUM;
     if (needs_pressure(schedule, step)) duties |= TSR_DUTY_PRESSURE | TSR_DUTY_KINETIC;
-    /* Any search step may yet become a checkpoint, or the last. */
-    if (is_on(step, thermostat) || needs_pressure(schedule, step + 1) ||
-        is_on(step + 1, schedule->lists.search_interval))
+    /* A checkpoint holds the kinetic energy, and any search step may yet become one. */
+    const bool precedes_checkpoint =
+        step + 1 == schedule->last_step || is_on(step + 1, schedule->lists.search_interval);
+    if (is_on(step, thermostat) || needs_pressure(schedule, step + 1) || precedes_checkpoint)
         duties |= TSR_DUTY_KINETIC;
     if (schedule->switches.always_energy) duties |= TSR_DUTY_KINETIC; /* which clears the sums */
     return duties;
