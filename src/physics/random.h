@@ -68,11 +68,11 @@ TSR_COLD double tsr_random_uniform(tsr_random *stream)
 TSR_COLD void tsr_random_normals(tsr_random *stream, double normals[2])
 {
     double s = 0;
-    while (s == 0 || s > 1) {
+    do {
         normals[0] = 2 * tsr_random_uniform(stream) - 1;
         normals[1] = 2 * tsr_random_uniform(stream) - 1;
         s = normals[0] * normals[0] + normals[1] * normals[1];
-    }
+    } while (s == 0 || s > 1);
     const double factor = sqrt(-2 * log(s) / s);
     normals[0] *= factor;
     normals[1] *= factor;
