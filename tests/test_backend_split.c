@@ -78,6 +78,20 @@ static int case_count(const tsr_test *t, int all)
                                                                                            : 1;
 }
 
+/* Excludes atom 2n from atom 2n + 1, unless only some of the cut-offs reach that far. Nearly all
+ * such pairs lie beyond them, where both splits leave the whole of 1/r to the mesh. */
+static void exclude_far_pairs(tsr_test *t, tsr_model *model)
+{
+    tsr_topology *top = &model->topology;
+    top->excluded = TSR_NEW(&t->pool, int, top->atom_count);
+    for (int i = 0, count = 0; i < top->atom_count; i++) {
+        const tsr_vec3 d = tsr_sub(model->start.x[i], model->start.x[i ^ 1]);
+        const float r2 = tsr_norm2(tsr_sub(d, tsr_nearest_lattice_vector(box_of(model), d)));
+        if (r2 < 0.85f * 0.85f || r2 > 1.2f * 1.2f) top->excluded[count++] = i ^ 1;
+        top->exclusion_start[i + 1] = count;
+    }
+}
+
 /* A thousand charges sample the mean to a few percent. */
 static void test_random_charges_have_the_estimated_errors(tsr_test *t)
 {
@@ -89,6 +103,7 @@ static void test_random_charges_have_the_estimated_errors(tsr_test *t)
     const tsr_vec3 skewed[3] = {{2.6f, 0, 0}, {-1.2f, 2.9f, 0}, {0.9f, 1.3f, 3.4f}};
     tsr_model *input = tsr_test_scatter(t, 1000, skewed, 0.1);
     keep_only_charges(input);
+    exclude_far_pairs(t, input);
     const tsr_reference want = converged(t, input);
     for (int n = 0; n < case_count(t, sizeof cases / sizeof *cases); n++) {
         tsr_test_set_cutoff(input, cases[n].cutoff);
@@ -130,8 +145,8 @@ static void add_errors(errors *mean, errors one, int count)
                      mean->pressure + one.pressure / count};
 }
 
-/* The input's mesh biases the pressure by 3 to 4 bar, and the energy by 7e-4 kJ/mol an atom. One
- * snapshot's errors scatter by a quarter of that. */
+/* The input's mesh biases the pressure by about 4 bar, and the energy by 7e-4 kJ/mol an atom: well
+ * above the scatter of a mean over four snapshots. */
 static void test_water_is_more_accurate(tsr_test *t)
 {
     for (int n = 0; n < case_count(t, TSR_SHAPE_COUNT); n++) {
