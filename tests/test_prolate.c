@@ -1,6 +1,7 @@
 /* The prolate function, the split that is made of it, and the model that chooses that split. */
 #include "engine/ewald_tuning.h"
 #include "engine/list_buffer.h"
+#include "engine/list_drift.h"
 #include "mesh/coulomb_split.h"
 #include "nonbonded/smooth_parts.h"
 #include "physics/constants.h"
@@ -201,8 +202,15 @@ static void test_some_inputs_keep_their_split(tsr_test *t)
     expect_kept(t, &m[6], "net charge");
 }
 
+static double missed_energy(tsr_test *t, const tsr_model *model, tsr_list_plan plan, int steps)
+{
+    tsr_drift_model drift;
+    TSR_EXPECT_OK(t, tsr_drift_model_make(model, tsr_starting_temperature(model), &drift, &t->err));
+    return tsr_estimate_misses(&drift, plan.inner_radius, steps * model->settings.dt).energy;
+}
+
 /* The prolate split's force rises faster inside the cut-off, so a missed pair costs more. */
-static void test_lists_are_no_shorter(tsr_test *t)
+static void test_lists_miss_no_more_energy(tsr_test *t)
 {
     const tsr_model *input = usual_water(t);
     char log[1000];
@@ -211,7 +219,8 @@ static void test_lists_are_no_shorter(tsr_test *t)
     tsr_list_plan before, after;
     TSR_EXPECT_OK(t, tsr_plan_lists(input, true, 7, &silence, &before, &t->err));
     TSR_EXPECT_OK(t, tsr_plan_lists(&model, true, 7, &silence, &after, &t->err));
-    TSR_EXPECT(t, after.inner_radius >= before.inner_radius);
+    TSR_EXPECT(t, after.inner_radius > before.inner_radius);
+    TSR_EXPECT(t, missed_energy(t, &model, after, 6) <= missed_energy(t, input, before, 6));
     TSR_EXPECT_OK(t, tsr_plan_lists(input, true, 100, &silence, &before, &t->err));
     TSR_EXPECT_OK(t, tsr_plan_lists(&model, true, 100, &silence, &after, &t->err));
     TSR_EXPECT(t, after.outer_radius > before.outer_radius);
@@ -220,4 +229,4 @@ static void test_lists_are_no_shorter(tsr_test *t)
 TSR_TESTS(TSR_TEST(test_psi_is_its_own_transform), TSR_TEST(test_psi_solves_its_equation),
           TSR_TEST(test_the_rest_has_its_derivatives), TSR_TEST(test_the_mesh_takes_the_transform),
           TSR_TEST(test_the_usual_input_gets_cheaper), TSR_TEST(test_the_force_jumps_no_more),
-          TSR_TEST(test_some_inputs_keep_their_split), TSR_TEST(test_lists_are_no_shorter))
+          TSR_TEST(test_some_inputs_keep_their_split), TSR_TEST(test_lists_miss_no_more_energy))

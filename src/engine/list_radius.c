@@ -16,6 +16,10 @@ static const double nominal_share = 0.1;
 enum { GROMACS_LEAST_PRUNE_INTERVAL = 4, GROMACS_LONGEST_INTERVAL = 100 };
 static const double gromacs_inner_pressure_part = 0.3;
 
+/* The inner list causes nearly all the drift. For the same estimate, that of water was measured to
+ * be a quarter more with the tuned Ewald split than with the input's. */
+static const double tuned_share = 0.75;
+
 /* The outer radius stays this far (nm) below the box's sides, to leave room for the clusters. */
 static const double box_margin = 0.35;
 
@@ -46,7 +50,7 @@ static bool is_enough(const tsr_list_limits *limits, tsr_list_misses allowed, in
            misses.pressure <= allowed.pressure;
 }
 
-double tsr_least_list_radius(const tsr_list_limits *limits, tsr_list_misses allowed, int interval)
+static double least_radius(const tsr_list_limits *limits, tsr_list_misses allowed, int interval)
 {
     const double step = 0.001, largest_buffer = 100, cutoff = limits->drift.coulomb_cutoff;
     if (interval == 1) return cutoff;
@@ -58,6 +62,19 @@ double tsr_least_list_radius(const tsr_list_limits *limits, tsr_list_misses allo
         *(is_enough(limits, allowed, interval, cutoff + middle * step) ? &high : &low) = middle;
     }
     return cutoff + high * step;
+}
+
+/* A missed pair costs more with the tuned split. Its list misses no more energy than the input's
+ * split would with its own, so the total energy drifts no faster. */
+double tsr_least_list_radius(const tsr_list_limits *limits, tsr_list_misses allowed, int interval)
+{
+    const double radius = least_radius(limits, allowed, interval);
+    if (!limits->is_tuned || interval == 1 || isinf(radius)) return radius;
+    const bool is_inner = isfinite(allowed.pairs);
+    allowed.energy = misses_over(limits, interval, radius).energy * (is_inner ? tuned_share : 1);
+    tsr_list_limits tuned = *limits;
+    tuned.drift = limits->tuned_drift;
+    return least_radius(&tuned, allowed, interval);
 }
 
 static tsr_list_misses allowance(const tsr_list_settings *list, double share, double pressure_part)
@@ -85,7 +102,7 @@ static void allow_by_tolerance(const tsr_list_settings *list, tsr_list_limits *l
     limits->outer = allowance(list, nominal_share, 0.5);
     limits->inner = allowance(list, inner_share, 0.5);
     limits->inner.pairs =
-        pairs_like_gromacs(limits, interval, tsr_least_list_radius(limits, theirs, interval));
+        pairs_like_gromacs(limits, interval, least_radius(limits, theirs, interval));
 }
 
 static void allow_like_input(const tsr_list_settings *list, tsr_list_limits *limits)
@@ -101,7 +118,6 @@ tsr_status tsr_list_limits_make(const tsr_model *model, double temperature, tsr_
 {
     const tsr_vec3 *box = model->start.box;
     const tsr_list_settings *list = &model->settings.list;
-    /* What GROMACS would miss follows from the input's Ewald split, and what we miss from ours. */
     tsr_model input = *model;
     input.settings.potential.prolate_bandwidth = 0;
     TSR_TRY(tsr_drift_model_make(&input, temperature, &out->drift, err));
@@ -111,6 +127,7 @@ tsr_status tsr_list_limits_make(const tsr_model *model, double temperature, tsr_
         allow_by_tolerance(list, out);
     else
         allow_like_input(list, out);
-    if (!tsr_is_prolate(&model->settings.potential)) return TSR_OK;
-    return tsr_drift_model_make(model, temperature, &out->drift, err);
+    out->is_tuned = tsr_is_prolate(&model->settings.potential);
+    return out->is_tuned ? tsr_drift_model_make(model, temperature, &out->tuned_drift, err)
+                         : TSR_OK;
 }

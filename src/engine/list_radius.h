@@ -6,7 +6,9 @@
 
 /* The allowances are for tsr_estimate_misses, which describes a list of single atom pairs. */
 typedef struct tsr_list_limits {
-    tsr_drift_model drift;
+    tsr_drift_model drift; /* with the input's Ewald split */
+    bool is_tuned;
+    tsr_drift_model tuned_drift;
     double dt;
     double largest_radius; /* that the box has room for */
     tsr_list_misses outer, inner;
