@@ -118,6 +118,7 @@ static void test_radius_grows_with_interval_temperature_and_strictness(tsr_test 
     for (int i = 1; i < 6; i++)
         TSR_EXPECT(t, radius(t, model, primes[i]) > radius(t, model, primes[i - 1]));
 
+    model->settings.list.drift_tolerance = 0.4; /* or it would hide the pressure's */
     double *knobs[] = {&model->settings.thermostat.baths[0].temperature,
                        &model->settings.list.pressure_tolerance,
                        &model->settings.list.drift_tolerance};

@@ -6,9 +6,7 @@
 static const double inner_share = 0.19;   /* 8x1 */
 static const double gromacs_share = 0.06; /* 8x4 on a GPU, 4x8 on a CPU */
 
-/* GROMACS sizes its lists for a share of 0.1. So do we our outer list, whose 8x8 share is 0.035.
- * Over 50 or 100 steps it then misses a few percent of what the inner list does, since the atoms of
- * a liquid soon stop flying freely. */
+/* GROMACS sizes its lists for a share of 0.1. That of our 8x8 outer list is 0.035. */
 static const double nominal_share = 0.1;
 
 /* GROMACS prunes as seldom as its tolerances allow with no buffer, but no more often than this. The
@@ -16,9 +14,11 @@ static const double nominal_share = 0.1;
 enum { GROMACS_LEAST_PRUNE_INTERVAL = 4, GROMACS_LONGEST_INTERVAL = 100 };
 static const double gromacs_inner_pressure_part = 0.3;
 
-/* The inner list causes nearly all the drift. For the same estimate, that of water was measured to
- * be a quarter more with the tuned Ewald split than with the input's. */
-static const double tuned_share = 0.75;
+/* GROMACS's real drift is 1 to 2% of its tolerance, and ours must be no more. The estimate adds up
+ * misses of either sign, for a list of atom pairs: in water and solvated proteins the real drift is
+ * up to 6% of it for the inner list, and 0.1% for the outer. These multiples of the tolerance, for
+ * the two estimates, keep the sum under 1%. */
+static const double inner_drift_factor = 0.08, outer_drift_factor = 4;
 
 /* The outer radius stays this far (nm) below the box's sides, to leave room for the clusters. */
 static const double box_margin = 0.35;
@@ -70,8 +70,7 @@ double tsr_least_list_radius(const tsr_list_limits *limits, tsr_list_misses allo
 {
     const double radius = least_radius(limits, allowed, interval);
     if (!limits->is_tuned || interval == 1 || isinf(radius)) return radius;
-    const bool is_inner = isfinite(allowed.pairs);
-    allowed.energy = misses_over(limits, interval, radius).energy * (is_inner ? tuned_share : 1);
+    allowed.energy = misses_over(limits, interval, radius).energy;
     tsr_list_limits tuned = *limits;
     tuned.drift = limits->tuned_drift;
     return least_radius(&tuned, allowed, interval);
@@ -101,6 +100,8 @@ static void allow_by_tolerance(const tsr_list_settings *list, tsr_list_limits *l
         interval++;
     limits->outer = allowance(list, nominal_share, 0.5);
     limits->inner = allowance(list, inner_share, 0.5);
+    limits->inner.energy = inner_drift_factor * list->drift_tolerance;
+    limits->outer.energy = outer_drift_factor * list->drift_tolerance;
     limits->inner.pairs =
         pairs_like_gromacs(limits, interval, least_radius(limits, theirs, interval));
 }
