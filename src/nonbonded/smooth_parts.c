@@ -4,9 +4,9 @@
 #include "physics/ewald.h"
 #include "physics/lj_ewald.h"
 
-/* Errors of the polynomials, relative to the bare force and energy at the cut-off. The first is a
- * fortieth of the jump in the Coulomb force there, at the default ewald-rtol. */
-static const double FORCE_TOLERANCE = 5e-6, ENERGY_TOLERANCE = 2e-7;
+/* Errors of the polynomials, relative to the bare force and energy at the cut-off. The first keeps
+ * the bias of water's pressure under 0.1 bar. */
+static const double FORCE_TOLERANCE = 1.5e-6, ENERGY_TOLERANCE = 2e-7;
 /* Lennard-Jones at the cut-off is a thousandth of Coulomb, and may be that much less exact. */
 static const double LJ_FORCE_TOLERANCE = 1e-4, LJ_ENERGY_TOLERANCE = 2e-5;
 

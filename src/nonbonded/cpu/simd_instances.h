@@ -15,7 +15,7 @@
     EACH_MODIFIER(X, degree, GEOMETRIC) \
     EACH_MODIFIER(X, degree, LORENTZ_BERTHELOT) EACH_MODIFIER(X, degree, TABLE)
 #define EACH_SPECIAL_INSTANCE(X) \
-    EACH_RULE(X, 0) EACH_RULE(X, 7) EACH_RULE(X, 8) EACH_RULE(X, 11) EACH_RULE(X, TSR_MAX_DEGREE)
+    EACH_RULE(X, 0) EACH_RULE(X, 7) EACH_RULE(X, 8) EACH_RULE(X, 12) EACH_RULE(X, TSR_MAX_DEGREE)
 // clang-format off
 #define EACH_GENERAL_INSTANCE(X, outputs)             \
     X(outputs, 0, true, 0)                            \
