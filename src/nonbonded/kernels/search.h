@@ -1,5 +1,5 @@
 /* The pair search on a GPU: a warp for each i-cluster, a lane for each nearby column. The warp
- * walks the columns twice, to count and then to fill, so rows are exact in size and fixed in order.
+ * walks the columns twice, to count and then to fill, so rows are tight in size and fixed in order.
  */
 #ifndef TSR_NONBONDED_KERNELS_SEARCH_H
 #define TSR_NONBONDED_KERNELS_SEARCH_H
@@ -19,8 +19,11 @@ TSR_INLINE tsr_run tsr_lane_run(const tsr_search *s, tsr_window window, int firs
     return run;
 }
 
-TSR_INLINE int tsr_count_neighbours(const tsr_search *s, TSR_LOCAL tsr_warp *warp)
+/* With a margin, so that the second walk finds no more, however differently it rounds. */
+TSR_INLINE int tsr_count_neighbours(tsr_search *s, TSR_LOCAL tsr_warp *warp)
 {
+    const float radius = s->radius;
+    s->radius += 1e-5f * (tsr_norm1(s->high) + tsr_norm1(s->low) + radius);
     int count = 0;
     for (int nc = -TSR_MAX_SHIFT_C; nc <= TSR_MAX_SHIFT_C; nc++) {
         const tsr_window window = tsr_open_window(s, nc);
@@ -29,12 +32,13 @@ TSR_INLINE int tsr_count_neighbours(const tsr_search *s, TSR_LOCAL tsr_warp *war
             for (int j = run.first; j < run.end; j++) count += tsr_is_neighbour(s, &run, j);
         }
     }
+    s->radius = radius;
     return tsr_warp_scan(warp, count).y;
 }
 
 /* Lists the neighbours among the first 32 clusters of each lane's run. */
 TSR_INLINE void tsr_list_neighbours(const tsr_search_clusters_args *a, const tsr_search *s,
-                                    const tsr_run *run, tsr_row row, tsr_row_cursor *cursor,
+                                    const tsr_run *run, tsr_row_cursor *cursor,
                                     TSR_LOCAL tsr_warp *warp)
 {
     const tsr_exclusion_table exclusions = TSR_EXCLUSIONS(a);
@@ -51,8 +55,8 @@ TSR_INLINE void tsr_list_neighbours(const tsr_search_clusters_args *a, const tsr
     for (int n = 0; n < length; n++) {
         if (!(near >> n & 1)) continue;
         const int place = (excluding >> n & 1) ? front++ : --back;
-        if (place >= row.first && place < row.first + row.count)
-            a->outer[place] = tsr_make_entry((run->first + n) * TSR_CLUSTER_SIZE, run->shift);
+
+        a->outer[place] = tsr_make_entry((run->first + n) * TSR_CLUSTER_SIZE, run->shift);
     }
     cursor->front += sums.y >> 16;
     cursor->back -= sums.y & 0xffff;
@@ -67,7 +71,7 @@ TSR_BLOCK_KERNEL(search_clusters, TSR_WARP_SIZE, 24, tsr_warp)
         if (TSR_LANE == 0) a->rows[cluster] = row;
         return;
     }
-    const tsr_search s = TSR_SEARCH(a, cluster);
+    tsr_search s = TSR_SEARCH(a, cluster);
     row.count = tsr_count_neighbours(&s, shared);
     if (TSR_LANE == 0) {
         const tsr_i64 first = tsr_atomic_add_i64(&a->use->outer_entries, row.count);
@@ -83,10 +87,13 @@ TSR_BLOCK_KERNEL(search_clusters, TSR_WARP_SIZE, 24, tsr_warp)
         for (int k = 0; k < window.columns; k += TSR_WARP_SIZE)
             for (tsr_run run = tsr_lane_run(&s, window, k); tsr_ballot(shared, run.first < run.end);
                  run.first += 32)
-                tsr_list_neighbours(a, &s, &run, row, &cursor, shared);
+                tsr_list_neighbours(a, &s, &run, &cursor, shared);
     }
+    for (int n = cursor.front + TSR_LANE; n < cursor.back; n += TSR_WARP_SIZE)
+        a->outer[n] = TSR_FILLER;
     row.with_exclusions = cursor.front - row.first;
     if (TSR_LANE == 0) a->rows[cluster] = row;
+    if (!TSR_HAS_SHUFFLE) tsr_warp_barrier(); /* see physics/block.h */
 }
 
 #endif
