@@ -80,6 +80,8 @@ class Gromacs:
         """With a GPU the CPU only searches for pairs, which small systems do on fewer threads."""
         if not self.machine.gpu:
             settings = [(1.0, 25), (1.0, 50), (1.0, 100)]
+        elif atoms < 5_000:  # the box has no room for longer lists
+            settings = [(1.0, 200), (0.75, 250), (0.5, 150)]
         elif atoms < 50_000:
             settings = [(1.0, 200), (0.75, 250), (0.5, 300)]
         elif atoms < 500_000:
