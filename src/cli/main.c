@@ -15,6 +15,12 @@ static const char usage[] =
     "  --help      print this help; tessera COMMAND -h lists that command's options\n"
     "  --version   print the version\n";
 
+static const char build_facts[] =
+    "Precision:  single, with sums in fixed point\n"
+    "Back ends:  cuda, opencl, simd, plain; tessera devices says which run here\n"
+    "Reads:      .tpr files of GROMACS 2018 to 2026\n"
+    "Compiler:   version " __VERSION__ "\n";
+
 /* With any number of dashes. */
 static bool says(const char *word, const char *name)
 {
@@ -32,6 +38,7 @@ int main(int argc, char **argv)
     }
     if (says(argv[1], "version")) {
         print_version(stdout);
+        (void)fputs(build_facts, stdout);
         return conclude_command(TSR_OK, NULL);
     }
     tsr_error err;
