@@ -6,7 +6,7 @@
 #include "support/tpr_writer.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
+#include <time.h>
 
 enum { STEPS = 20, CALLS = STEPS + 1 };
 
@@ -146,17 +146,17 @@ static void test_launches_and_waits_change_no_bit(tsr_test *t)
                       has_usual_bits(t, "GMX_NO_CUDA_STREAMSYNC"));
 }
 
-static long times_asleep(void)
+static double thread_seconds(void)
 {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
 enum { WAITS = 16 };
 
-/* Of so many waits for a busy device, those in which this thread went to sleep. */
-static int sleepy_waits(tsr_test *t, const char *variable, tsr_device_info *info)
+/* The processor time that this thread spends in so many waits for a busy device. */
+static double cost_of_waits(tsr_test *t, const char *variable, tsr_device_info *info)
 {
     tsr_device *device = NULL;
     setenv(variable, "1", 1);
@@ -169,30 +169,30 @@ static int sleepy_waits(tsr_test *t, const char *variable, tsr_device_info *info
     const tsr_kernel *fold = TSR_LOAD_ITEM_KERNEL(device, "kernels/probes.h", NULL, fold);
     const tsr_fold_args args = {.values = TSR_DEVICE_NEW(device, tsr_u32, items)};
     tsr_event *done = tsr_event_create(device, false);
-    int sleepy = 0;
+    double seconds = 0;
     for (int wait = 0; wait < WAITS; wait++) {
         for (int k = 0; k < 20; k++) tsr_launch_items(device, TSR_STREAM_MAIN, fold, items, &args);
         tsr_event_record(device, TSR_STREAM_MAIN, done);
-        const long before = times_asleep();
+        const double before = thread_seconds();
         tsr_event_wait(device, done);
-        sleepy += times_asleep() > before;
+        seconds += thread_seconds() - before;
     }
     TSR_EXPECT_OK(t, tsr_device_finish(device, &t->err));
     tsr_device_close(device);
-    return sleepy;
+    return seconds;
 }
 
-/* Some sandboxes count no sleeps. NVIDIA's OpenCL polls even when it is asked to block. */
+/* A sleep costs microseconds, where the device works for milliseconds. NVIDIA's OpenCL polls even
+ * when it is asked to block. */
 static void test_a_blocking_wait_sleeps_and_a_polling_one_does_not(tsr_test *t)
 {
-    const long before = times_asleep();
-    usleep(1000);
-    if (!on_gpu(t) || times_asleep() == before) return;
+    if (!on_gpu(t)) return;
     tsr_device_info info = {0};
-    const int polling = sleepy_waits(t, "GMX_NO_CUDA_STREAMSYNC", &info);
-    const int blocking = sleepy_waits(t, "GMX_CUDA_STREAMSYNC", &info);
-    TSR_EXPECT_NEAR(t, polling, 0, WAITS / 2.0); /* a driver's lock can put it to sleep too */
-    if (info.backend == TSR_BACKEND_CUDA || !info.architecture) TSR_EXPECT(t, blocking > WAITS / 2);
+    const double polling = cost_of_waits(t, "GMX_NO_CUDA_STREAMSYNC", &info);
+    const double blocking = cost_of_waits(t, "GMX_CUDA_STREAMSYNC", &info);
+    if (info.backend == TSR_BACKEND_CUDA || !info.architecture)
+        tsr_test_check(t, polling > 3 * blocking, __FILE__, __LINE__,
+                       "polling used %g s, blocking %g s", polling, blocking);
 }
 
 static void test_energies_or_pruning_at_every_step(tsr_test *t)

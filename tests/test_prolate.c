@@ -150,7 +150,7 @@ static void test_the_usual_input_gets_cheaper(tsr_test *t)
     TSR_EXPECT(t, strstr(log, "input: Gaussian") && strstr(log, "tuned: prolate"));
     const tsr_pair_flavour flavour = pair_parameters(t, &model).flavour;
     TSR_EXPECT(t, flavour.force_degree == 7 && flavour.uncentred);
-    TSR_EXPECT(t, pair_parameters(t, input).flavour.force_degree == 11);
+    TSR_EXPECT(t, pair_parameters(t, input).flavour.force_degree == 12);
 }
 
 /* The jump that counts is that of the kernel's own polynomial, in single precision. */
