@@ -222,8 +222,8 @@ static void test_virial_is_the_slope_of_the_energy(tsr_test *t)
     const tsr_float2 low = mesh_energy(t, model, 0), middle = mesh_energy(t, model, step);
     const tsr_float2 high = mesh_energy(t, model, 2 * step);
     const double work = step / 3 * (low.y + 4 * middle.y + high.y); /* Simpson */
-    TSR_EXPECT_NEAR(t, high.x - low.x, work, 1e-6 * fabs(low.x));   /* single precision */
-    TSR_EXPECT(t, fabs(work) > 1e-4 * fabs(low.x));
+    TSR_EXPECT_NEAR(t, high.x - low.x, work, 1e-6 * fabsf(low.x));  /* single precision */
+    TSR_EXPECT(t, fabs(work) > 1e-4 * fabsf(low.x));
 }
 
 TSR_TESTS(TSR_TEST(test_random_charges_have_the_estimated_errors),
