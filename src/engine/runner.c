@@ -4,7 +4,7 @@
 
 enum {
     GRAPHS = 64,
-    /* A timed step on a GPU takes up to three times as long, so timing costs at most 0.2%. */
+    /* A timed step on a GPU takes several times as long, and timing may cost 0.5% in all. */
     STEPS_PER_TIMED_STEP = 1000,
     /* On an H100, early launches gain 5% at 180 atoms for each multiprocessor, and lose 2% at 1000.
      */

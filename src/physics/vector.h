@@ -65,11 +65,6 @@ TSR_INLINE tsr_vec3 tsr_max_each(tsr_vec3 a, tsr_vec3 b)
     return tsr_vec(tsr_max(a.x, b.x), tsr_max(a.y, b.y), tsr_max(a.z, b.z));
 }
 
-TSR_INLINE tsr_vec3 tsr_select(bool condition, tsr_vec3 a, tsr_vec3 b)
-{
-    return tsr_vec(condition ? a.x : b.x, condition ? a.y : b.y, condition ? a.z : b.z);
-}
-
 TSR_INLINE float tsr_dot(tsr_vec3 a, tsr_vec3 b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
