@@ -2,6 +2,7 @@
 #include "domain/domain.h"
 #include "nonbonded/nonbonded.h"
 #include "reference/reference.h"
+#include "support/pair_rig.h"
 #include "support/systems.h"
 #include "support/test.h"
 #include "update/start.h"
@@ -56,15 +57,7 @@ enum { MOST_DOMAINS = 3 };
 static outcome run_domains(tsr_test *t, const tsr_model *model, int count)
 {
     const tsr_topology *top = &model->topology;
-    const tsr_nonbonded_setup setup = {
-        .potential = model->settings.potential,
-        .lj_type_count = top->lj_type_count,
-        .lj_table = top->lj_table,
-        .lj_type = top->lj_type,
-        .exclusion_start = top->exclusion_start,
-        .excluded = top->excluded,
-        .outer_radius = model->settings.potential.coulomb_cutoff + 0.1,
-        .inner_radius = model->settings.potential.coulomb_cutoff + 0.02};
+    const tsr_nonbonded_setup setup = tsr_test_pair_setup(model, 0.1, 0.02);
     const tsr_notes silence = {0};
     outcome total = {.f = tsr_pool_alloc(&t->pool, (size_t)top->atom_count, sizeof *total.f)};
     tsr_groups groups;

@@ -1,22 +1,13 @@
 #include "support/pair_checks.h"
 
-#include "reference/reference.h"
-
-static tsr_configuration configuration_of(tsr_test *t, const tsr_model *model,
-                                          const tsr_state *state)
-{
-    tsr_configuration at = {0};
-    TSR_EXPECT_OK(t,
-                  tsr_configuration_of(state, model->topology.atom_count, &t->pool, &at, &t->err));
-    return at;
-}
+#include "support/runs.h"
 
 double tsr_test_clear_radius(tsr_test *t, const tsr_model *model, const tsr_state *state,
                              double limit)
 {
     enum { BINS = 1000 };
     const double width = 4e-6;
-    const tsr_configuration at = configuration_of(t, model, state);
+    const tsr_configuration at = tsr_test_configuration(t, model, state);
     bool taken[BINS] = {false};
     for (int i = 0; i < model->topology.atom_count; i++)
         for (int j = 0; j < i; j++) {
@@ -75,7 +66,7 @@ static void expect_results(tsr_pair_rig *rig, tsr_outputs outputs, const tsr_ref
 void tsr_rig_expect_reference(tsr_pair_rig *rig, const tsr_state *state, tsr_outputs least_outputs)
 {
     tsr_test *t = rig->test;
-    const tsr_configuration at = configuration_of(t, rig->model, state);
+    const tsr_configuration at = tsr_test_configuration(t, rig->model, state);
     tsr_reference want;
     if (!TSR_EXPECT_OK(t, tsr_reference_evaluate(rig->model, &at, TSR_REFERENCE_PAIRS, &t->pool,
                                                  &want, &t->err)))

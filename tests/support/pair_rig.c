@@ -96,23 +96,28 @@ static tsr_status set_up(tsr_pair_rig *rig, const tsr_nonbonded_setup *setup, fl
                                 &rig->nonbonded, &t->err);
 }
 
-bool tsr_rig_open(tsr_test *t, tsr_model *model, double outer_buffer, double inner_buffer,
-                  float narrow_limit, tsr_pair_rig *rig)
+tsr_nonbonded_setup tsr_test_pair_setup(const tsr_model *model, double outer_buffer,
+                                        double inner_buffer)
 {
     const tsr_topology *top = &model->topology;
     const double cutoff = model->settings.potential.coulomb_cutoff;
-    const tsr_nonbonded_setup setup = {
-        .potential = model->settings.potential,
-        .lj_type_count = top->lj_type_count,
-        .lj_table = top->lj_table,
-        .lj_type = top->lj_type,
-        .exclusion_start = top->exclusion_start,
-        .excluded = top->excluded,
-        .outer_radius = cutoff + outer_buffer,
-        .inner_radius = cutoff + inner_buffer,
-        .tabulated_ewald = t->device.switches.tabulated_ewald,
-        .kernel = t->device.switches.legacy_kernel ? TSR_LEGACY_KERNEL : TSR_DEFAULT_KERNEL,
-        .lists_are_used_once = outer_buffer == 0};
+    return (tsr_nonbonded_setup){.potential = model->settings.potential,
+                                 .lj_type_count = top->lj_type_count,
+                                 .lj_table = top->lj_table,
+                                 .lj_type = top->lj_type,
+                                 .exclusion_start = top->exclusion_start,
+                                 .excluded = top->excluded,
+                                 .outer_radius = cutoff + outer_buffer,
+                                 .inner_radius = cutoff + inner_buffer,
+                                 .lists_are_used_once = outer_buffer == 0};
+}
+
+bool tsr_rig_open(tsr_test *t, tsr_model *model, double outer_buffer, double inner_buffer,
+                  float narrow_limit, tsr_pair_rig *rig)
+{
+    tsr_nonbonded_setup setup = tsr_test_pair_setup(model, outer_buffer, inner_buffer);
+    setup.tabulated_ewald = t->device.switches.tabulated_ewald;
+    setup.kernel = t->device.switches.legacy_kernel ? TSR_LEGACY_KERNEL : TSR_DEFAULT_KERNEL;
     *rig = (tsr_pair_rig){.test = t, .model = model};
     if (!TSR_EXPECT_OK(t, set_up(rig, &setup, narrow_limit))) {
         tsr_rig_close(rig);

@@ -24,6 +24,10 @@ typedef struct tsr_pair_results {
     int alarm;      /* TSR_ALARM_ bits */
 } tsr_pair_results;
 
+/* The model's pair forces, with buffers as for tsr_rig_open. */
+tsr_nonbonded_setup tsr_test_pair_setup(const tsr_model *model, double outer_buffer,
+                                        double inner_buffer);
+
 /* Moves the model's atoms into the brick, sorts them, searches and prunes. The buffers are in nm
  * beyond the cut-off; lists without one are used once. The test's switches pick the kernel and the
  * form of Ewald. Returns false, with nothing to close, after recording a failure. */

@@ -55,8 +55,8 @@ const tsr_snapshot *tsr_test_forces_at(tsr_test *t, tsr_model *model, int step)
     return tsr_test_run(t, model, step).last;
 }
 
-static tsr_configuration configuration_of(tsr_test *t, const tsr_model *model,
-                                          const tsr_state *state)
+tsr_configuration tsr_test_configuration(tsr_test *t, const tsr_model *model,
+                                         const tsr_state *state)
 {
     tsr_configuration at = {0};
     TSR_EXPECT_OK(t,
@@ -66,7 +66,7 @@ static tsr_configuration configuration_of(tsr_test *t, const tsr_model *model,
 
 tsr_reference tsr_test_reference(tsr_test *t, const tsr_model *model, const tsr_state *state)
 {
-    const tsr_configuration at = configuration_of(t, model, state);
+    const tsr_configuration at = tsr_test_configuration(t, model, state);
     tsr_reference result;
     TSR_EXPECT_OK(
         t, tsr_reference_evaluate(model, &at, TSR_REFERENCE_ALL, &t->pool, &result, &t->err));
@@ -112,7 +112,7 @@ static bool has_tie(const tsr_configuration *at, int atom_count, double cutoff)
 
 void tsr_test_avoid_ties(tsr_test *t, tsr_model *model)
 {
-    const tsr_configuration at = configuration_of(t, model, &model->start);
+    const tsr_configuration at = tsr_test_configuration(t, model, &model->start);
     const int count = model->topology.atom_count;
     tsr_potential *p = &model->settings.potential;
     while (has_tie(&at, count, p->coulomb_cutoff) || has_tie(&at, count, p->lj_cutoff)) {
@@ -123,7 +123,7 @@ void tsr_test_avoid_ties(tsr_test *t, tsr_model *model)
 
 double tsr_test_constraint_error(tsr_test *t, const tsr_model *model, const tsr_state *state)
 {
-    const tsr_configuration at = configuration_of(t, model, state);
+    const tsr_configuration at = tsr_test_configuration(t, model, state);
     const tsr_topology *top = &model->topology;
     double worst = 0;
     for (int type = TSR_CONSTRAINTS; type <= TSR_SETTLES; type++) {

@@ -24,6 +24,8 @@ tsr_test_trace tsr_test_run(tsr_test *t, const tsr_model *model, int64_t last_st
 /* The last snapshot of a run, with forces; NULL, and a failure of the test, if there is none. */
 const tsr_snapshot *tsr_test_forces_at(tsr_test *t, tsr_model *model, int step);
 
+tsr_configuration tsr_test_configuration(tsr_test *t, const tsr_model *model,
+                                         const tsr_state *state);
 tsr_reference tsr_test_reference(tsr_test *t, const tsr_model *model, const tsr_state *state);
 
 /* Each atom's error is within `relative` times the sum of its force and the r.m.s. force. */
