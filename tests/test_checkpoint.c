@@ -1,5 +1,6 @@
 /* The checkpoint file, and the digest that it keeps of other files. */
 #include "io/cpt.h"
+#include "io/cpt_seal.h"
 #include "support/files.h"
 #include "support/systems.h"
 
@@ -139,6 +140,14 @@ static tsr_status load(tsr_test *t, const tsr_model *model, tsr_test_file file, 
     return tsr_cpt_read(tsr_test_path(t, "b.cpt"), model, &notes, &t->pool, out, &t->err);
 }
 
+/* After a change that is meant to get past the checksum. */
+static tsr_test_file resealed(tsr_test_file file)
+{
+    const size_t size = file.size - TSR_CPT_SEAL_BYTES;
+    tsr_cpt_seal(file.bytes, size, (uint8_t *)file.bytes + size);
+    return file;
+}
+
 static tsr_test_file sample(tsr_test *t)
 {
     return tsr_test_load(t, TSR_SOURCE_DIR "/tests/data/format-1.cpt");
@@ -161,7 +170,7 @@ static void test_everything_comes_back_to_the_bit(tsr_test *t)
     }
 }
 
-/* This is what tests/data/format-2.cpt holds: do not change it. */
+/* This is what tests/data/format-2.cpt and format-3.cpt hold: do not change it. */
 static tsr_checkpoint example_with_origin(tsr_test *t)
 {
     tsr_checkpoint c = example(t, TSR_PARRINELLO_RAHMAN);
@@ -194,8 +203,9 @@ static void test_chains_and_the_origin_come_back(tsr_test *t)
     const tsr_model *model = model_with_chains(t);
     const tsr_checkpoint want = example_with_origin(t);
     const tsr_test_file files[] = {save(t, model, &want),
-                                   tsr_test_load(t, TSR_SOURCE_DIR "/tests/data/format-2.cpt")};
-    for (int i = 0; i < 2; i++) {
+                                   tsr_test_load(t, TSR_SOURCE_DIR "/tests/data/format-2.cpt"),
+                                   tsr_test_load(t, TSR_SOURCE_DIR "/tests/data/format-3.cpt")};
+    for (int i = 0; i < 3; i++) {
         tsr_checkpoint read;
         if (TSR_EXPECT_OK(t, load(t, model, files[i], &read))) expect_same(t, &read, &want);
     }
@@ -255,7 +265,7 @@ static void test_velocity_verlet_goes_on_from_our_own_chains_only(tsr_test *t)
     model->settings.thermostat.chain_length++;
     TSR_EXPECT_FAILURE(t, load(t, model, file, &checkpoint), "nh-chain-length");
     file.bytes[8] = '2'; /* the program's name */
-    TSR_EXPECT_FAILURE(t, load(t, model, file, &checkpoint), "GROMACS's md-vv");
+    TSR_EXPECT_FAILURE(t, load(t, model, resealed(file), &checkpoint), "GROMACS's md-vv");
 }
 
 static void test_the_header_is_what_gromacs_expects(tsr_test *t)
@@ -269,7 +279,7 @@ static void test_the_header_is_what_gromacs_expects(tsr_test *t)
     TSR_EXPECT(t, tsr_test_double(&file) == 1e7);
     const int after_time[] = {1, 1, 1, 1, 0, 134218182, 479, 255, 0, 0, 0, 0, 0, 0, 9, 1};
     for (int i = 0; i < 16; i++) TSR_EXPECT(t, tsr_test_int(&file) == after_time[i]);
-    file.at = file.size - 4;
+    file.at = file.size - TSR_CPT_SEAL_BYTES - 4;
     TSR_EXPECT(t, tsr_test_int(&file) == 171819);
 }
 
@@ -283,13 +293,14 @@ static void test_a_file_of_format_1_stays_readable(tsr_test *t)
 
 static void test_a_newer_format_is_read_as_gromacs_would(tsr_test *t)
 {
-    const tsr_test_file file = sample(t);
+    const tsr_model *model = small_model(t, TSR_PARRINELLO_RAHMAN);
+    tsr_checkpoint read = example(t, TSR_PARRINELLO_RAHMAN);
+    const tsr_test_file file = save(t, model, &read);
     char *key = memmem(file.bytes, file.size, "format", 6);
     TSR_EXPECT(t, key != NULL);
     if (!key) return;
-    key[8 + 4 + 3] = 3; /* past the padded key and the tag */
-    tsr_checkpoint read;
-    if (!TSR_EXPECT_OK(t, load(t, small_model(t, TSR_PARRINELLO_RAHMAN), file, &read))) return;
+    key[8 + 4 + 3]++; /* past the padded key and the tag */
+    if (!TSR_EXPECT_OK(t, load(t, model, resealed(file), &read))) return;
     TSR_EXPECT(t, strstr(t->err.message, "newer tessera") != NULL);
     TSR_EXPECT(t, read.state.baths[0].kinetic[0][1] == (float)(1 / 7.0));
 }
@@ -328,17 +339,55 @@ static void test_a_cut_or_damaged_file_is_refused_by_name(tsr_test *t)
     tsr_checkpoint read = example_with_origin(t);
     const tsr_test_file file = save(t, model, &read);
     TSR_EXPECT_OK(t, load(t, model, file, &read));
-    for (size_t size = 0; size < file.size; size += 3)
-        TSR_EXPECT_FAILURE(t, load(t, model, (tsr_test_file){file.bytes, size, 0}, &read), "b.cpt");
+    const tsr_test_file old = tsr_test_load(t, TSR_SOURCE_DIR "/tests/data/format-2.cpt");
+    for (size_t size = 0; size < old.size; size += 3)
+        TSR_EXPECT_FAILURE(t, load(t, model, (tsr_test_file){old.bytes, size, 0}, &read), "b.cpt");
     for (size_t at = 0; at < file.size; at += 4) {
         file.bytes[at] ^= 0x7f;
-        const tsr_status status = load(t, model, file, &read);
+        const tsr_status status = load(t, model, resealed(file), &read);
         if (status != TSR_OK) TSR_EXPECT_FAILURE(t, status, "b.cpt");
         file.bytes[at] ^= 0x7f;
     }
     tsr_checkpoint blown_up = example(t, TSR_PARRINELLO_RAHMAN);
     blown_up.state.v[2].y = NAN;
     TSR_EXPECT_FAILURE(t, load(t, model, save(t, model, &blown_up), &read), "damaged");
+}
+
+static void test_any_changed_byte_is_refused_with_the_way_back(tsr_test *t)
+{
+    const tsr_model *model = model_with_chains(t);
+    tsr_checkpoint read = example_with_origin(t);
+    const tsr_test_file file = save(t, model, &read);
+    tsr_test_save(t, "b_prev.cpt", file.bytes, file.size);
+    char advice[512];
+    (void)snprintf(advice, sizeof advice, "-cpi %s", tsr_test_path(t, "b_prev.cpt"));
+    for (size_t at = 0; at < file.size; at++) {
+        const char original = file.bytes[at];
+        file.bytes[at] = (char)(original ^ (int)tsr_test_uniform(t, 1, 256));
+        TSR_EXPECT_FAILURE(t, load(t, model, file, &read), advice);
+        file.bytes[at] = original;
+        TSR_EXPECT_FAILURE(t, load(t, model, (tsr_test_file){file.bytes, at, 0}, &read), advice);
+    }
+    const tsr_test_file longer = {file.bytes, file.size + 1, 0};
+    TSR_EXPECT_FAILURE(t, load(t, model, longer, &read), advice);
+    TSR_EXPECT_OK(t, load(t, model, file, &read));
+
+    /* Without both marks, the format still says that a seal is due. */
+    file.bytes[file.size - 1] = *(char *)memchr(file.bytes, ':', file.size) = 0;
+    TSR_EXPECT_FAILURE(t, load(t, model, file, &read), advice);
+}
+
+static void test_the_way_back_is_a_checkpoint_that_exists(tsr_test *t)
+{
+    static const char *const names[] = {"md_step90.cpt",  "md_step200.cpt", "md_step300.cpt",
+                                        "md_step400.cpt", "md_step250.gro", "eq_step260.cpt"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) tsr_test_save(t, names[i], "", 0);
+    TSR_EXPECT_FAILURE(t, tsr_cpt_refuse(tsr_test_path(t, "md_step300.cpt"), "torn", &t->err),
+                       tsr_test_path(t, "md_step200.cpt"));
+    TSR_EXPECT_FAILURE(t, tsr_cpt_refuse(tsr_test_path(t, "md_step90.cpt"), "torn", &t->err),
+                       "start again");
+    TSR_EXPECT_FAILURE(t, tsr_cpt_refuse("no/md.cpt", "torn", &t->err),
+                       "there is no no/md_prev.cpt");
 }
 
 TSR_TESTS(TSR_TEST(test_md5_gives_the_digests_of_rfc_1321),
@@ -352,4 +401,6 @@ TSR_TESTS(TSR_TEST(test_md5_gives_the_digests_of_rfc_1321),
           TSR_TEST(test_a_newer_format_is_read_as_gromacs_would),
           TSR_TEST(test_versions_22_and_23_alone_are_read),
           TSR_TEST(test_a_checkpoint_of_another_run_is_refused),
-          TSR_TEST(test_a_cut_or_damaged_file_is_refused_by_name))
+          TSR_TEST(test_a_cut_or_damaged_file_is_refused_by_name),
+          TSR_TEST(test_any_changed_byte_is_refused_with_the_way_back),
+          TSR_TEST(test_the_way_back_is_a_checkpoint_that_exists))

@@ -57,7 +57,7 @@ static void test_a_bad_command_is_refused_by_name_and_touches_nothing(tsr_test *
         {"mdrun -deffnm md -nt 1 -ntomp 2", "-nt 1 contradicts -ntomp 2"},
         {"mdrun -deffnm md -resethway -resetstep 5", "-resethway contradicts -resetstep"},
         {"mdrun -deffnm md -cpi -append", "there is no checkpoint"},
-        {"mdrun -deffnm md -cpi junk", "junk.cpt is not a checkpoint"},
+        {"mdrun -deffnm md -cpi junk", "junk.cpt is damaged or of another type"},
         {"mdrun -deffnm md -c absent/out", "absent/out.gro"},
         {"mdrun -deffnm md -nb gpu -gpu_id 99,", "error"},
     };

@@ -11,7 +11,8 @@
  *     tail      true if the origin is not the run input's start; with `origin`
  *
  * GROMACS also ignores what follows the end mark. With `tail`, that is the origin: a state section,
- * then an entry of its kinetic tensors in double precision. */
+ * then an entry of its kinetic tensors in double precision. Last comes the seal of
+ * io/cpt_seal.h, which later formats must keep. */
 #ifndef TSR_IO_CPT_LAYOUT_H
 #define TSR_IO_CPT_LAYOUT_H
 
@@ -22,7 +23,8 @@ enum {
     CPT_END_MAGIC = 171819,
     CPT_VERSION = 22,
     CPT_NEWEST_VERSION = 23, /* differs only in what we refuse anyway */
-    CPT_OWN_FORMAT = 2
+    CPT_OWN_FORMAT = 3,
+    CPT_FIRST_SEALED_FORMAT = 3
 };
 
 /* How our files' first string starts. */

@@ -2,6 +2,7 @@
 
 #include "io/cpt_alchemy.h"
 #include "io/cpt_entries.h"
+#include "io/cpt_seal.h"
 #include "model/check.h"
 
 #include <errno.h>
@@ -35,15 +36,13 @@ typedef struct header {
 static tsr_status soundness(const reader *r, tsr_error *err)
 {
     if (is_sound(&r->in)) return tsr_pool_status(r->pool, err);
-    return tsr_fail(err, TSR_ERR_INPUT,
-                    "the checkpoint %s is %s; try the one before it, which ends in _prev.cpt",
-                    r->path, r->in.damaged ? "damaged" : "truncated");
+    return tsr_cpt_refuse(r->path, r->in.damaged ? "damaged" : "truncated", err);
 }
 
 static tsr_status get_version(reader *r, tsr_error *err)
 {
     if (tsr_get_i32(&r->in.xdr) != CPT_MAGIC)
-        return tsr_fail(err, TSR_ERR_INPUT, "%s is not a checkpoint file", r->path);
+        return tsr_cpt_refuse(r->path, "damaged or of another type", err);
     const tsr_xdr_text writer = tsr_get_string(&r->in.xdr);
     r->is_own = writer.length >= strlen(CPT_OWN_NAME) &&
                 memcmp(writer.start, CPT_OWN_NAME, strlen(CPT_OWN_NAME)) == 0;
@@ -338,6 +337,10 @@ static tsr_status get_origin(reader *r, tsr_error *err)
 
 static tsr_status parse(reader *r, tsr_error *err)
 {
+    const tsr_cpt_seal_state seal = tsr_cpt_check_seal(r->in.xdr.next, r->in.xdr.left);
+    if (seal == TSR_CPT_SEAL_BROKEN)
+        return tsr_cpt_refuse(r->path, "damaged or truncated (its checksum is wrong)", err);
+    if (seal == TSR_CPT_SEALED) r->in.xdr.left -= TSR_CPT_SEAL_BYTES;
     TSR_TRY(get_version(r, err));
     const header h = get_header(r);
     TSR_TRY(soundness(r, err));
@@ -351,6 +354,7 @@ static tsr_status parse(reader *r, tsr_error *err)
     TSR_TRY(soundness(r, err));
     get_trees(r);
     expect(&r->in, tsr_get_i32(&r->in.xdr) == CPT_END_MAGIC);
+    expect(&r->in, seal == TSR_CPT_SEALED || r->own_format < CPT_FIRST_SEALED_FORMAT);
     TSR_TRY(soundness(r, err));
     return get_origin(r, err);
 }
@@ -362,15 +366,15 @@ static tsr_status map_file(const char *path, void **bytes, size_t *size, tsr_err
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0 || fstat(descriptor, &about) != 0) {
         cause = strerror(errno);
-    } else if (!S_ISREG(about.st_mode) || about.st_size == 0) {
-        cause = S_ISREG(about.st_mode) ? "it is empty" : "it is not a regular file";
-    } else {
+    } else if (!S_ISREG(about.st_mode)) {
+        cause = "it is not a regular file";
+    } else if (about.st_size > 0) {
         *size = (size_t)about.st_size;
         *bytes = mmap(NULL, *size, PROT_READ, MAP_PRIVATE, descriptor, 0);
         if (*bytes == MAP_FAILED) cause = strerror(errno);
     }
     if (descriptor >= 0) close(descriptor);
-    if (!cause) return TSR_OK;
+    if (!cause) return *size > 0 ? TSR_OK : tsr_cpt_refuse(path, "empty", err);
     return tsr_fail(err, TSR_ERR_IO, "cannot read the checkpoint %s: %s", path, cause);
 }
 

@@ -1,8 +1,12 @@
 #include "io/cpt.h"
 
 #include "io/cpt_layout.h"
+#include "io/cpt_seal.h"
 #include "io/log.h"
 #include "io/xdr.h"
+
+#include <errno.h>
+#include <stdlib.h>
 
 static void start_entry(tsr_file *file, int count, int type)
 {
@@ -59,7 +63,8 @@ static void put_header(tsr_file *file, const tsr_model *model, const tsr_checkpo
 {
     tsr_put_i32(file, CPT_MAGIC);
     tsr_put_string(file, CPT_OWN_NAME TSR_VERSION);
-    for (int unused = 0; unused < 3; unused++) tsr_put_string(file, "");
+    tsr_put_string(file, TSR_CPT_SEAL_MARK);
+    for (int unused = 0; unused < 2; unused++) tsr_put_string(file, "");
     tsr_put_string(file, "tessera");
     tsr_put_string(file, tsr_date_now().text);
     tsr_put_i32(file, CPT_VERSION);
@@ -249,7 +254,7 @@ static void put_module_tree(tsr_file *file, const tsr_state *state, int groups, 
     }
 }
 
-void tsr_cpt_write(tsr_file *file, const tsr_model *model, const tsr_checkpoint *checkpoint)
+static void put_content(tsr_file *file, const tsr_model *model, const tsr_checkpoint *checkpoint)
 {
     const tsr_state *state = &checkpoint->state;
     const int groups = model->topology.thermostat_groups.count;
@@ -268,4 +273,21 @@ void tsr_cpt_write(tsr_file *file, const tsr_model *model, const tsr_checkpoint 
     put_state(file, model, state->origin, checkpoint->box_shape);
     start_entry(file, 9 * groups, CPT_F64);
     for (int i = 0; i < 9 * groups; i++) tsr_put_f64(file, kinetic_element(state->origin, i));
+}
+
+void tsr_cpt_write(tsr_file *file, const tsr_model *model, const tsr_checkpoint *checkpoint)
+{
+    char *content = NULL;
+    size_t size = 0;
+    tsr_file memory = {.stream = open_memstream(&content, &size), .path = file->path};
+    if (memory.stream) put_content(&memory, model, checkpoint);
+    if (tsr_file_close(&memory, &(tsr_error){0}) == TSR_OK && content) {
+        uint8_t seal[TSR_CPT_SEAL_BYTES];
+        tsr_cpt_seal(content, size, seal);
+        tsr_file_write(file, content, size);
+        tsr_file_write(file, seal, sizeof seal);
+    } else {
+        file->error = ENOMEM;
+    }
+    free(content);
 }
