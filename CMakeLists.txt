@@ -17,29 +17,25 @@ find_library(HWLOC_LIBRARY hwloc REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h PATHS $ENV{CUDA_HOME}/include /usr/local/cuda/include REQUIRED)
 include(GNUInstallDirs)
 include(cmake/embed.cmake)
+include(cmake/simd.cmake)
 
 add_compile_definitions(_GNU_SOURCE TSR_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla -fno-math-errno)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/|_simd\\.c$")
 add_library(tessera_core STATIC ${library_sources})
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)
+tsr_add_simd_sources(tessera_core ${simd_sources})
 tsr_embed_sources(tessera_core tsr_library_sources ${PROJECT_SOURCE_DIR}/src src/physics/*.h
                   src/*/kernels/*.h)
 target_include_directories(tessera_core PUBLIC src PRIVATE ${OPENCL_INCLUDE_DIR})
 target_link_libraries(tessera_core PUBLIC OpenMP::OpenMP_C Threads::Threads ${FFTW_LIBRARY}
                                           ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS} m)
 
-# A file named *_avx2.c or *_avx512.c is compiled for that instruction set, and picked at run time.
-foreach(source IN LISTS library_sources)
-    if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-        break()
-    elseif(source MATCHES "_avx2\\.c$")
-        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
-    elseif(source MATCHES "_avx512\\.c$")
-        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "-march=skylake-avx512;-ffp-contract=fast")
-    endif()
-endforeach()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set_source_files_properties(src/mesh/cpu_stencils_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(tessera ${cli_sources})

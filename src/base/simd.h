@@ -3,12 +3,24 @@
 #ifndef TSR_BASE_SIMD_H
 #define TSR_BASE_SIMD_H
 
+#include "base/isa.h"
+
 #include <string.h>
 
 #if defined(__AVX512F__)
+#define TSR_SIMD_NAME(name) name##_avx512
+#define TSR_SIMD_LAYER "base/simd_avx512.h"
 enum { TSR_LANES = 16 };
-#else
+#elif defined(__AVX2__)
+#define TSR_SIMD_NAME(name) name##_avx2
+#define TSR_SIMD_LAYER "base/simd_avx2.h"
 enum { TSR_LANES = 8 };
+#elif defined(__aarch64__)
+#define TSR_SIMD_NAME(name) name##_neon
+#define TSR_SIMD_LAYER "base/simd_neon.h"
+enum { TSR_LANES = 4 };
+#else
+#error "Only files named *_simd.c may include this one: see base/isa.h."
 #endif
 
 typedef float tsr_floats __attribute__((vector_size(4 * TSR_LANES)));
@@ -17,25 +29,7 @@ typedef unsigned tsr_uints __attribute__((vector_size(4 * TSR_LANES)));
 
 #define TSR_SIMD_INLINE static inline __attribute__((always_inline))
 
-#if defined(__AVX512F__)
-#include "base/simd_avx512.h"
-#else
-#include "base/simd_avx2.h"
-#endif
-
-/* Makes this thread round tiny results to zero, and returns the mode to restore. Without it, some
- * processors take a hundred cycles for each underflow. */
-TSR_SIMD_INLINE unsigned tsr_simd_flush_underflows(void)
-{
-    const unsigned mode = _mm_getcsr();
-    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
-    return mode;
-}
-
-TSR_SIMD_INLINE void tsr_simd_restore_mode(unsigned mode)
-{
-    _mm_setcsr(mode);
-}
+#include TSR_SIMD_LAYER
 
 /* From any address. */
 TSR_SIMD_INLINE tsr_uints tsr_simd_load(const unsigned *words)

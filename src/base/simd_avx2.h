@@ -4,6 +4,20 @@
 
 #include <immintrin.h>
 
+/* Makes this thread round tiny results to zero, and returns the mode to restore. Without it, some
+ * processors take a hundred cycles for each underflow. */
+TSR_SIMD_INLINE unsigned tsr_simd_flush_underflows(void)
+{
+    const unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
+    return mode;
+}
+
+TSR_SIMD_INLINE void tsr_simd_restore_mode(unsigned mode)
+{
+    _mm_setcsr(mode);
+}
+
 TSR_SIMD_INLINE tsr_floats tsr_splat(float value)
 {
     return _mm256_set1_ps(value);

@@ -4,6 +4,18 @@
 
 #include <immintrin.h>
 
+TSR_SIMD_INLINE unsigned tsr_simd_flush_underflows(void)
+{
+    const unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON);
+    return mode;
+}
+
+TSR_SIMD_INLINE void tsr_simd_restore_mode(unsigned mode)
+{
+    _mm_setcsr(mode);
+}
+
 TSR_SIMD_INLINE tsr_floats tsr_splat(float value)
 {
     return _mm512_set1_ps(value);

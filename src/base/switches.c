@@ -45,8 +45,10 @@ static const variable table[] = {
      "no step computes energies, so the log has none and no .edr file is written"},
     {"GMX_GPU_ALWAYS_PRUNE", FIELD(always_prune), NO_RIVAL, ALL,
      "every step prunes the pair list, which slows the run"},
-    {"GMX_DISABLE_SIMD_KERNELS", FIELD(no_simd), NO_RIVAL, TSR_ON_HOST,
+    {"GMX_DISABLE_SIMD_KERNELS", FIELD(no_simd), FIELD(names_isa), TSR_ON_HOST,
      "the plain C kernels run, which is slow"},
+    {"TESSERA_SIMD", FIELD(names_isa), FIELD(no_simd), TSR_ON_SIMD,
+     "the kernels of the instruction set that it names run"},
 };
 /* clang-format on */
 enum { VARIABLE_COUNT = sizeof table / sizeof *table };
@@ -54,6 +56,21 @@ enum { VARIABLE_COUNT = sizeof table / sizeof *table };
 static bool is_set(const tsr_switches *switches, int row)
 {
     return (switches->variables >> row) & 1U;
+}
+
+static tsr_status read_isa(tsr_isa *isa, tsr_error *err)
+{
+    const char *name = getenv("TESSERA_SIMD");
+    if (!name) return TSR_OK;
+    *isa = tsr_isa_from_name(name);
+    if (*isa == TSR_ISA_NONE)
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "TESSERA_SIMD is '%s'; set it to AVX2, AVX-512 or NEON, or unset it", name);
+    if (!tsr_processor_has(*isa))
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "TESSERA_SIMD asks for %s, which this processor lacks; unset it to run %s",
+                        tsr_isa_name(*isa), tsr_isa_name(tsr_fastest_isa()));
+    return TSR_OK;
 }
 
 tsr_status tsr_read_switches(tsr_switches *out, tsr_error *err)
@@ -68,7 +85,7 @@ tsr_status tsr_read_switches(tsr_switches *out, tsr_error *err)
         *(bool *)((char *)out + table[row].field) = true;
         out->variables |= 1U << row;
     }
-    return TSR_OK;
+    return read_isa(&out->isa, err);
 }
 
 bool tsr_is_switch(const char *name)

@@ -8,11 +8,8 @@ static const option_table table = {"devices", &help, 1};
 
 static void print_host(const tsr_device_info *info)
 {
-    const char *instructions = info->simd_width == 16  ? "AVX-512"
-                               : info->simd_width == 8 ? "AVX2"
-                                                       : "plain C";
     printf("    %d usable hardware thread%s\n", info->workers, info->workers == 1 ? "" : "s");
-    printf("    runs the whole step, with %s kernels: -backend %s\n", instructions,
+    printf("    runs the whole step, with %s kernels: -backend %s\n", tsr_isa_name(info->isa),
            tsr_backend_name(info->backend));
 }
 
@@ -60,7 +57,8 @@ static tsr_status list_devices(tsr_pool *pool, tsr_error *err)
     for (int i = 0; i < survey->count; i++) print_device(&survey->found[i], survey->choice);
     if (survey->choice == TSR_BACKEND_AUTO) printf("auto fails: %s\n", survey->no_choice.message);
     const tsr_notes notes = terminal_notes(TSR_NOTE);
-    tsr_note_switches(&switches, TSR_ON_HOST | TSR_ON_OPENCL | TSR_ON_CUDA, "", &notes);
+    tsr_note_switches(&switches, TSR_ON_HOST | TSR_ON_SIMD | TSR_ON_OPENCL | TSR_ON_CUDA, "",
+                      &notes);
     return TSR_OK;
 }
 

@@ -124,6 +124,7 @@ static void note_switches(const tsr_device *device, const tsr_notes *notes)
     const tsr_backend backend = device->info.backend;
     const unsigned scope = backend == TSR_BACKEND_CUDA     ? TSR_ON_CUDA
                            : backend == TSR_BACKEND_OPENCL ? TSR_ON_OPENCL
+                           : backend == TSR_BACKEND_SIMD   ? TSR_ON_HOST | TSR_ON_SIMD
                                                            : TSR_ON_HOST;
     char place[32];
     (void)snprintf(place, sizeof place, "the %s back end", tsr_backend_name(backend));

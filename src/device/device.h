@@ -62,11 +62,11 @@ typedef struct tsr_device_info {
     bool has_graphs;
     bool is_cpu; /* the host, or OpenCL on a CPU */
     char name[256];
-    int workers;         /* tsr_item.worker stays below this; on the host, the thread count */
-    int multiprocessors; /* compute units */
-    int architecture;    /* NVIDIA compute capability as 90, else 0 */
-    int simd_width; /* floats in a register of the simd back end: 8 is AVX2, 16 AVX-512; else 0 */
-    int warp_width; /* threads that run in step; 0 on the host, or if unknown */
+    int workers;          /* tsr_item.worker stays below this; on the host, the thread count */
+    int multiprocessors;  /* compute units */
+    int architecture;     /* NVIDIA compute capability as 90, else 0 */
+    tsr_isa isa;          /* of the simd back end; else none */
+    int warp_width;       /* threads that run in step; 0 on the host, or if unknown */
     int compiler_version; /* 130 for NVRTC 13.0, 12 for OpenCL C 1.2; 0 on the host */
     int resident_blocks;  /* the most on one multiprocessor; 0 if unknown */
     int max_block_threads;

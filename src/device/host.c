@@ -122,17 +122,6 @@ const tsr_driver tsr_host_driver = {
     .event_seconds = host_event_seconds,
 };
 
-static int simd_width(void)
-{
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw"))
-        return 16;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 8;
-#endif
-    return 0;
-}
-
 /* Linux names x86 processors in /proc/cpuinfo. Others stay "the CPU". */
 static void name_processor(tsr_device_info *info)
 {
@@ -155,21 +144,24 @@ bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
     if (request->backend == TSR_BACKEND_SIMD && request->switches.no_simd)
         tsr_device_fail(device, TSR_ERR_INPUT,
                         "GMX_DISABLE_SIMD_KERNELS contradicts -backend simd");
-    if (request->backend == TSR_BACKEND_SIMD && simd_width() == 0)
-        tsr_device_fail(device, TSR_ERR_UNSUPPORTED,
-                        "the simd back end needs AVX2 and FMA, which this processor lacks: use "
-                        "the plain back end");
+    const tsr_isa isa = request->switches.isa ? request->switches.isa : tsr_fastest_isa();
+    if (request->backend == TSR_BACKEND_SIMD && isa == TSR_ISA_NONE)
+        tsr_device_fail(
+            device, TSR_ERR_UNSUPPORTED,
+            "the simd back end needs AVX2 with FMA, or NEON, which this processor lacks: use "
+            "the plain back end");
     if (device->status != TSR_OK) return true;
 
     const bool wants_simd = request->backend != TSR_BACKEND_PLAIN && !request->switches.no_simd;
-    const bool simd = wants_simd && simd_width() > 0;
+    const bool simd = wants_simd && isa != TSR_ISA_NONE;
     if (wants_simd && !simd)
         tsr_note(notes, TSR_NOTE,
-                 "This processor lacks AVX2 and FMA, so the slower plain back end runs.");
+                 "This processor has neither AVX2 with FMA nor NEON, so the slower plain back end "
+                 "runs.");
     device->driver = &tsr_host_driver;
     device->info = (tsr_device_info){.backend = simd ? TSR_BACKEND_SIMD : TSR_BACKEND_PLAIN,
                                      .is_cpu = true,
-                                     .simd_width = simd ? simd_width() : 0,
+                                     .isa = simd ? isa : TSR_ISA_NONE,
                                      .workers = threads,
                                      .multiprocessors = threads};
     name_processor(&device->info);

@@ -30,15 +30,6 @@ typedef struct cpu_pairs {
     bool out_of_memory;
 } cpu_pairs;
 
-static const tsr_cpu_kernels *pick_kernels(int simd_width)
-{
-#if defined(__x86_64__)
-    if (simd_width) return simd_width == 16 ? &tsr_avx512_kernels : &tsr_avx2_kernels;
-#endif
-    (void)simd_width;
-    return &tsr_plain_kernels;
-}
-
 static void destroy(void *lists)
 {
     cpu_pairs *pairs = lists;
@@ -89,9 +80,9 @@ static tsr_status create(const tsr_pair_context *context, const tsr_notes *notes
     if (!pairs) return tsr_pool_status(&pool, err);
     pairs->pool = pool;
     pairs->context = context;
-    pairs->kernels = pick_kernels(info->simd_width);
+    pairs->kernels = info->isa ? TSR_PICK_SIMD(info->isa, tsr_pair_kernels) : &tsr_plain_kernels;
     pairs->worker_count = info->workers;
-    tsr_note(notes, TSR_INFO, "Pair kernel: 8x1, %s", pairs->kernels->name);
+    tsr_note(notes, TSR_INFO, "Pair kernel: 8x1, %s", tsr_isa_name(info->isa));
     const tsr_status status = set_up(pairs, err);
     if (status == TSR_OK)
         *lists = pairs;

@@ -74,14 +74,14 @@ typedef void tsr_near_finder(const tsr_pair_context *context, int cluster, const
                              int count, float radius, tsr_u8 *near);
 
 typedef struct tsr_cpu_kernels {
-    const char *name;
     int lanes; /* a list is padded to a multiple of this */
     tsr_near_finder *find_near;
     void (*add_forces)(const tsr_pair_context *context, const tsr_inner_list *lists, int count,
                        const tsr_pair_tally *tally);
 } tsr_cpu_kernels;
 
-extern const tsr_cpu_kernels tsr_plain_kernels, tsr_avx2_kernels, tsr_avx512_kernels;
-tsr_near_finder tsr_find_near_avx2;
+extern const tsr_cpu_kernels tsr_plain_kernels;
+TSR_DECLARE_SIMD(const tsr_cpu_kernels, tsr_pair_kernels);
+TSR_DECLARE_SIMD(tsr_near_finder, tsr_find_near);
 
 #endif

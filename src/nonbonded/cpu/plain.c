@@ -105,4 +105,4 @@ static void add_forces(const tsr_pair_context *context, const tsr_inner_list *li
     for (int n = 0; n < count; n++) add_list_forces(context, &lists[n], tally);
 }
 
-const tsr_cpu_kernels tsr_plain_kernels = {"scalar", 1, find_near, add_forces};
+const tsr_cpu_kernels tsr_plain_kernels = {1, find_near, add_forces};

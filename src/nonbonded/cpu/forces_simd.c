@@ -1,7 +1,4 @@
-/* The SIMD pair kernel, for vectors of any width. Each instruction set includes it once. */
-#ifndef TSR_NONBONDED_CPU_SIMD_FORCES_H
-#define TSR_NONBONDED_CPU_SIMD_FORCES_H
-
+/* The SIMD pair kernel, for vectors of any width. */
 #include "nonbonded/cpu/simd_instances.h"
 
 /* The i-atoms of a run of one energy group share the piece's energies. */
@@ -52,4 +49,5 @@ static void add_forces(const tsr_pair_context *context, const tsr_inner_list *li
     tsr_simd_restore_mode(mode);
 }
 
-#endif
+const tsr_cpu_kernels TSR_SIMD_NAME(tsr_pair_kernels) = {TSR_LANES, TSR_SIMD_NAME(tsr_find_near),
+                                                         add_forces};
