@@ -10,7 +10,6 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 
-find_package(OpenMP REQUIRED)
 find_package(Threads REQUIRED)
 find_library(FFTW_LIBRARY fftw3f REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)
@@ -20,7 +19,8 @@ include(cmake/embed.cmake)
 include(cmake/simd.cmake)
 
 add_compile_definitions(_GNU_SOURCE TSR_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla -fno-math-errno
+                    -fopenmp-simd)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/|_simd\\.c$")
@@ -30,7 +30,7 @@ tsr_add_simd_sources(tessera_core ${simd_sources})
 tsr_embed_sources(tessera_core tsr_library_sources ${PROJECT_SOURCE_DIR}/src src/physics/*.h
                   src/*/kernels/*.h)
 target_include_directories(tessera_core PUBLIC src PRIVATE ${OPENCL_INCLUDE_DIR})
-target_link_libraries(tessera_core PUBLIC OpenMP::OpenMP_C Threads::Threads ${FFTW_LIBRARY}
+target_link_libraries(tessera_core PUBLIC Threads::Threads ${FFTW_LIBRARY}
                                           ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -1,34 +1,48 @@
 /* Pinning stays inside the affinity mask, and leaves no trace on other threads. */
+#include "device/thread_wishes.h"
 #include "support/test.h"
 
-#include <omp.h>
 #include <sched.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { MAX_THREADS = 4 };
 
-/* The affinity mask of each thread in the team. */
-static void read_masks(int threads, cpu_set_t *masks)
+static cpu_set_t mask_of(pthread_t thread)
 {
-#pragma omp parallel num_threads(threads)
-    sched_getaffinity(0, sizeof *masks, &masks[omp_get_thread_num()]);
+    cpu_set_t mask;
+    pthread_getaffinity_np(thread, sizeof mask, &mask);
+    return mask;
+}
+
+/* The affinity mask of each thread while a device is open. */
+static void read_masks(tsr_test *t, tsr_pinning pinning, int threads, cpu_set_t *masks)
+{
+    t->device.pinning = pinning;
+    t->device.threads = threads;
+    tsr_device *device = NULL;
+    TSR_EXPECT_OK(t, tsr_device_open(&t->device, &(tsr_notes){0}, &device, &t->err));
+    for (int i = 0; i < threads; i++)
+        masks[i] = mask_of(tsr_crew_thread(tsr_device_crew(device), i));
+    tsr_device_close(device);
+}
+
+static void forget_the_environment(void)
+{
+    unsetenv("OMP_PROC_BIND");
+    unsetenv("OMP_PLACES");
+    unsetenv("GOMP_CPU_AFFINITY");
 }
 
 static void expect_pins(tsr_test *t, tsr_pinning pinning, int threads, bool pinned)
 {
-    cpu_set_t before[MAX_THREADS], during[MAX_THREADS], after[MAX_THREADS];
-    t->device.pinning = pinning;
-    t->device.threads = threads;
-    tsr_device *device = NULL;
-    read_masks(threads, before);
-    TSR_EXPECT_OK(t, tsr_device_open(&t->device, &(tsr_notes){0}, &device, &t->err));
-    read_masks(threads, during);
-    tsr_device_close(device);
-    read_masks(threads, after);
+    cpu_set_t during[MAX_THREADS];
+    const cpu_set_t before = mask_of(pthread_self());
+    read_masks(t, pinning, threads, during);
+    const cpu_set_t after = mask_of(pthread_self());
 
-    TSR_EXPECT(t, memcmp(before, after, threads * sizeof *after) == 0);
-    TSR_EXPECT(t, CPU_EQUAL(&during[0], &before[0])); /* which threads started later inherit */
-    cpu_set_t unclaimed = before[0];
+    TSR_EXPECT(t, CPU_EQUAL(&before, &after));
+    TSR_EXPECT(t, CPU_EQUAL(&during[0], &before)); /* which threads started later inherit */
+    cpu_set_t unclaimed = before;
     for (int i = 1; i < threads; i++) {
         cpu_set_t claimed;
         CPU_AND(&claimed, &unclaimed, &during[i]);
@@ -36,17 +50,17 @@ static void expect_pins(tsr_test *t, tsr_pinning pinning, int threads, bool pinn
         if (pinned)
             TSR_EXPECT(t, CPU_COUNT(&during[i]) == 1 && CPU_COUNT(&claimed) == 1);
         else
-            TSR_EXPECT(t, CPU_EQUAL(&during[i], &before[i]));
+            TSR_EXPECT(t, CPU_EQUAL(&during[i], &before));
     }
 }
 
 static void test_threads_get_cores_of_their_own_only_when_asked(tsr_test *t)
 {
-    const int allowed = omp_get_num_procs();
-    const bool left_to_us = omp_get_proc_bind() == omp_proc_bind_false;
+    const int allowed = tsr_hardware_threads();
+    forget_the_environment();
     for (int threads = 1; threads <= MAX_THREADS; threads++) {
         expect_pins(t, TSR_PIN_OFF, threads, false);
-        expect_pins(t, TSR_PIN_ON, threads, left_to_us && threads <= allowed);
+        expect_pins(t, TSR_PIN_ON, threads, threads <= allowed);
         if (threads != allowed) expect_pins(t, TSR_PIN_AUTO, threads, false);
     }
 }
@@ -54,22 +68,16 @@ static void test_threads_get_cores_of_their_own_only_when_asked(tsr_test *t)
 /* The mask of the calling thread while a device is open. */
 static cpu_set_t mask_under(tsr_test *t, int threads, int offset, int stride)
 {
-    t->device.pinning = TSR_PIN_ON;
-    t->device.pin_layout = (tsr_pin_layout){true, offset, stride};
-    t->device.threads = threads;
-    tsr_device *device = NULL;
     cpu_set_t masks[MAX_THREADS];
-    TSR_EXPECT_OK(t, tsr_device_open(&t->device, &(tsr_notes){0}, &device, &t->err));
-    read_masks(threads, masks);
-    tsr_device_close(device);
+    t->device.pin_layout = (tsr_pin_layout){true, offset, stride};
+    read_masks(t, TSR_PIN_ON, threads, masks);
     return masks[0];
 }
 
 static void test_runs_with_offsets_share_out_the_mask(tsr_test *t)
 {
-    if (omp_get_proc_bind() != omp_proc_bind_false) return;
-    cpu_set_t whole, after;
-    read_masks(1, &whole);
+    forget_the_environment();
+    const cpu_set_t whole = mask_of(pthread_self());
     const int allowed = CPU_COUNT(&whole);
     cpu_set_t left = whole;
     for (int offset = 0; offset < allowed && offset < MAX_THREADS; offset++) {
@@ -86,7 +94,7 @@ static void test_runs_with_offsets_share_out_the_mask(tsr_test *t)
         const cpu_set_t team = mask_under(t, 2, 0, allowed - 1);
         TSR_EXPECT(t, CPU_EQUAL(&team, &ends));
     }
-    read_masks(1, &after);
+    const cpu_set_t after = mask_of(pthread_self());
     TSR_EXPECT(t, CPU_EQUAL(&after, &whole));
 }
 

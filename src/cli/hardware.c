@@ -1,8 +1,9 @@
 #include "cli/hardware.h"
 
+#include "device/thread_wishes.h"
+
 #include <errno.h>
 #include <limits.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -119,7 +120,7 @@ static tsr_status choose_threads(const options *o, const tsr_notes *notes, int *
     if (ranks > 1) {
         tsr_note(notes, TSR_NOTE,
                  "NOTE: -ntmpi %d: a run has one rank, which gets all the threads.", ranks);
-        if (!per_rank && getenv("OMP_NUM_THREADS")) per_rank = omp_get_max_threads();
+        if (!per_rank && !total) TSR_TRY(tsr_read_thread_count(&per_rank, err));
     } else {
         if (ranks && total && per_rank && total != per_rank)
             return contradiction(o, OPT_NT, OPT_NTOMP, err);

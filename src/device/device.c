@@ -20,6 +20,11 @@ const tsr_device_info *tsr_device_describe(const tsr_device *device)
     return &device->info;
 }
 
+tsr_crew *tsr_device_crew(const tsr_device *device)
+{
+    return device->crew;
+}
+
 tsr_status tsr_device_status(const tsr_device *device, tsr_error *err)
 {
     if (device->status != TSR_OK) *err = device->error;

@@ -8,6 +8,7 @@
 #ifndef TSR_DEVICE_DEVICE_H
 #define TSR_DEVICE_DEVICE_H
 
+#include "base/crew.h"
 #include "base/error.h"
 #include "base/switches.h"
 #include "physics/dialect.h"
@@ -82,6 +83,8 @@ tsr_status tsr_device_open(const tsr_device_request *request, const tsr_notes *n
 void tsr_device_close(tsr_device *device);
 
 const tsr_device_info *tsr_device_describe(const tsr_device *device);
+/* The threads of the simd and plain back ends, info.workers of them. NULL on other devices. */
+tsr_crew *tsr_device_crew(const tsr_device *device);
 tsr_status tsr_device_status(const tsr_device *device, tsr_error *err);
 /* Records a failure, unless there is one already. */
 void tsr_device_fail(tsr_device *device, tsr_status status, const char *format, ...) TSR_PRINTF(3);

@@ -73,6 +73,7 @@ typedef struct tsr_driver {
 struct tsr_device {
     const tsr_driver *driver;
     void *state; /* the driver's */
+    tsr_crew *crew;
     tsr_device_info info;
     tsr_switches switches;
     tsr_status status;

@@ -1,23 +1,24 @@
-/* The driver of the simd and plain back ends: all work runs at once, on OpenMP threads. */
+/* The driver of the simd and plain back ends: all work runs at once, on a crew of threads. */
 #include "base/clock.h"
 #include "device/driver.h"
 #include "device/pinning.h"
+#include "device/thread_wishes.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     CACHE_LINE = 64,
-    MIN_PARALLEL_ITEMS = 64, /* fewer take less time than waking the team */
-    CHUNKS_PER_THREAD = 8,   /* evens out items whose cost varies along the range */
-    MIN_PARALLEL_BYTES = 1 << 20
+    ITEM_GRAIN = 32, /* a chunk holds a multiple of it: whole cache lines and vectors */
+    CHUNKS_PER_THREAD = 16,
+    ZEROED_CHUNK_BYTES = 1 << 17
 };
 
 static void host_close(tsr_device *device)
 {
     tsr_unpin_threads(device->state);
+    tsr_crew_destroy(device->crew);
 }
 
 static void host_release(tsr_device *device, tsr_handle_kind kind, void *handle)
@@ -49,34 +50,48 @@ static void host_copy(tsr_device *device, void *to, const void *from, size_t byt
     memcpy(to, from, bytes);
 }
 
+typedef struct zeroing {
+    char *array;
+    size_t bytes;
+} zeroing;
+
+static void zero_chunk(void *context, int chunk, int worker)
+{
+    (void)worker;
+    const zeroing *job = context;
+    const size_t begin = (size_t)chunk * ZEROED_CHUNK_BYTES, rest = job->bytes - begin;
+    memset(job->array + begin, 0, rest < ZEROED_CHUNK_BYTES ? rest : ZEROED_CHUNK_BYTES);
+}
+
 static void host_zero(tsr_device *device, tsr_stream stream, void *array, size_t bytes)
 {
     (void)stream;
-    const int parts = bytes < MIN_PARALLEL_BYTES ? 1 : device->info.workers;
-#pragma omp parallel for num_threads(parts) schedule(static)
-    for (int part = 0; part < parts; part++) {
-        const size_t begin = bytes * part / parts, end = bytes * (part + 1) / parts;
-        memset((char *)array + begin, 0, end - begin);
-    }
+    const int chunks = (int)((bytes - 1) / ZEROED_CHUNK_BYTES + 1);
+    tsr_crew_run(device->crew, chunks, zero_chunk, &(zeroing){array, bytes});
 }
 
-/* The team is whole or absent: libgomp ends the threads that a smaller team leaves out, and
- * their pinning with them. Chunks are dealt in a fixed order, so data stays in its core's cache. */
+typedef struct item_job {
+    tsr_item_loop *loop;
+    const void *args;
+    int count, chunk_items;
+} item_job;
+
+static void run_chunk(void *context, int chunk, int worker)
+{
+    const item_job *job = context;
+    const int begin = chunk * job->chunk_items;
+    job->loop(job->args, begin, begin + tsr_imin(job->chunk_items, job->count - begin), worker);
+}
+
 static void host_launch(tsr_device *device, tsr_stream stream, const tsr_launch *launch)
 {
     (void)stream;
-    tsr_item_loop *loop = launch->kernel->host_loop;
-    const int workers = device->info.workers;
-    if (workers == 1 || (launch->blocks == 1 && launch->count < MIN_PARALLEL_ITEMS)) {
-        loop(launch->args, 0, launch->count, 0);
-        return;
-    }
-    const tsr_i64 count = launch->count;
-    const int chunks = workers * CHUNKS_PER_THREAD;
-#pragma omp parallel for num_threads(workers) schedule(static, 1)
-    for (int chunk = 0; chunk < chunks; chunk++)
-        loop(launch->args, (int)(count * chunk / chunks), (int)(count * (chunk + 1) / chunks),
-             omp_get_thread_num());
+    const int workers = device->info.workers, count = launch->count;
+    const int grain = launch->blocks == count ? 1 : ITEM_GRAIN;
+    const int chunks = workers == 1 ? 1 : workers * CHUNKS_PER_THREAD;
+    item_job job = {launch->kernel->host_loop, launch->args, count,
+                    tsr_divide_up(count, chunks * grain) * grain};
+    tsr_crew_run(device->crew, tsr_divide_up(count, job.chunk_items), run_chunk, &job);
 }
 
 /* An event is a clock reading. */
@@ -136,11 +151,9 @@ static void name_processor(tsr_device_info *info)
 
 bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const tsr_notes *notes)
 {
-    /* OpenMP's default is OMP_NUM_THREADS, or else the size of the affinity mask. */
-    const int threads = request->threads ? request->threads : omp_get_max_threads();
-    if (threads < 1 || threads > TSR_MAX_THREADS)
-        tsr_device_fail(device, TSR_ERR_INPUT, "cannot run on %d threads: ask for 1 to %d", threads,
-                        TSR_MAX_THREADS);
+    tsr_thread_wishes wishes;
+    device->status = tsr_read_thread_wishes(request, notes, &wishes, &device->error);
+    const int threads = wishes.threads;
     if (request->backend == TSR_BACKEND_SIMD && request->switches.no_simd)
         tsr_device_fail(device, TSR_ERR_INPUT,
                         "GMX_DISABLE_SIMD_KERNELS contradicts -backend simd");
@@ -168,9 +181,12 @@ bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
     tsr_note(notes, TSR_INFO, "Back end %s on %s, with %d thread%s.",
              tsr_backend_name(device->info.backend), device->info.name, threads,
              threads == 1 ? "" : "s");
-    if (threads > omp_get_num_procs())
-        tsr_note(notes, TSR_NOTE, "%d threads share %d hardware thread%s, which is slow.", threads,
-                 omp_get_num_procs(), omp_get_num_procs() == 1 ? "" : "s");
-    device->state = tsr_pin_threads(request->pinning, request->pin_layout, threads, notes);
+    const int allowed = tsr_hardware_threads();
+    if (threads > allowed)
+        tsr_note(notes, TSR_NOTE, "%d threads share %d hardware thread%s, which gains nothing.",
+                 threads, allowed, allowed == 1 ? "" : "s");
+    device->status = tsr_crew_create(threads, wishes.spins, &device->crew, &device->error);
+    if (device->crew)
+        device->state = tsr_pin_threads(device->crew, wishes.pinning, request->pin_layout, notes);
     return true;
 }

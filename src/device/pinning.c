@@ -1,13 +1,15 @@
 #include "device/pinning.h"
 
+#include "device/thread_wishes.h"
+
 #include <hwloc.h>
 #include <limits.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 struct tsr_pins {
     hwloc_topology_t topology; /* cut down to the caller's affinity mask */
+    const tsr_crew *crew;
     int threads;
     hwloc_cpuset_t places[];
 };
@@ -15,8 +17,7 @@ struct tsr_pins {
 /* Why the threads are better left alone, or NULL. */
 static const char *reason_not_to_pin(tsr_pinning pinning, tsr_pin_layout layout, int threads)
 {
-    const int allowed = omp_get_num_procs();
-    if (omp_get_proc_bind() != omp_proc_bind_false) return "OpenMP's environment places them";
+    const int allowed = tsr_hardware_threads();
     if (threads == 1 && !layout.is_given) return "there is only one";
     if (threads > allowed) return "they outnumber the hardware threads";
     if (layout.offset + (threads - 1LL) * (layout.stride ? layout.stride : 1) >= allowed)
@@ -26,7 +27,7 @@ static const char *reason_not_to_pin(tsr_pinning pinning, tsr_pin_layout layout,
     return threads < allowed ? "the run does not fill the machine" : NULL;
 }
 
-/* The first place is that of the whole team. */
+/* The first place is that of the whole crew. */
 static bool follow_layout(tsr_pins *pins, tsr_pin_layout layout)
 {
     const int count = hwloc_get_nbobjs_by_type(pins->topology, HWLOC_OBJ_PU);
@@ -67,15 +68,14 @@ static bool find_places(tsr_pins *pins, tsr_pin_layout layout)
 }
 
 /* Binds each thread to its place, or to the whole mask. Returns whether all were. */
-static bool bind_team(const tsr_pins *pins, bool to_places)
+static bool bind_crew(const tsr_pins *pins, bool to_places)
 {
     int failures = 0;
-#pragma omp parallel num_threads(pins->threads) reduction(+ : failures)
-    {
-        const int thread = omp_get_thread_num();
+    for (int thread = 0; thread < pins->threads; thread++) {
         hwloc_const_cpuset_t set =
             to_places ? pins->places[thread] : hwloc_topology_get_topology_cpuset(pins->topology);
-        failures += hwloc_set_cpubind(pins->topology, set, HWLOC_CPUBIND_THREAD) != 0;
+        failures += hwloc_set_thread_cpubind(pins->topology, tsr_crew_thread(pins->crew, thread),
+                                             set, 0) != 0;
     }
     return failures == 0;
 }
@@ -88,26 +88,28 @@ static void free_pins(tsr_pins *pins)
     free(pins);
 }
 
-static tsr_pins *pin(tsr_pin_layout layout, int threads)
+static tsr_pins *pin(const tsr_crew *crew, tsr_pin_layout layout)
 {
+    const int threads = tsr_crew_size(crew);
     tsr_pins *pins = calloc(1, sizeof *pins + threads * sizeof(hwloc_cpuset_t));
     if (!pins) return NULL;
+    pins->crew = crew;
     pins->threads = threads;
     if (hwloc_topology_init(&pins->topology) != 0 || !find_places(pins, layout)) {
         free_pins(pins);
         return NULL;
     }
-    if (bind_team(pins, true)) return pins;
+    if (bind_crew(pins, true)) return pins;
     tsr_unpin_threads(pins);
     return NULL;
 }
 
-tsr_pins *tsr_pin_threads(tsr_pinning pinning, tsr_pin_layout layout, int threads,
+tsr_pins *tsr_pin_threads(const tsr_crew *crew, tsr_pinning pinning, tsr_pin_layout layout,
                           const tsr_notes *notes)
 {
     if (pinning == TSR_PIN_OFF) return NULL;
-    const char *reason = reason_not_to_pin(pinning, layout, threads);
-    tsr_pins *pins = reason ? NULL : pin(layout, threads);
+    const char *reason = reason_not_to_pin(pinning, layout, tsr_crew_size(crew));
+    tsr_pins *pins = reason ? NULL : pin(crew, layout);
     if (pins)
         tsr_note(notes, TSR_INFO, "Threads are pinned to cores.");
     else
@@ -118,6 +120,6 @@ tsr_pins *tsr_pin_threads(tsr_pinning pinning, tsr_pin_layout layout, int thread
 
 void tsr_unpin_threads(tsr_pins *pins)
 {
-    if (pins) bind_team(pins, false);
+    if (pins) bind_crew(pins, false);
     free_pins(pins);
 }

@@ -6,14 +6,19 @@
 #include "mesh/cpu_stencils.h"
 
 #include <fftw3.h>
-#include <omp.h>
+#include <pthread.h>
 #include <string.h>
 
 enum { FLOATS_PER_LINE = 16 }; /* of the cache */
+enum { UNIT_SLOTS = 32 * TSR_STENCIL_BATCH };
+
+/* FFTW's planner has one state for the whole process. */
+static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 typedef struct cpu_mesh {
     tsr_cpu_grid grid;
     const tsr_stencil_loops *loops;
+    tsr_crew *crew;
     int threads;
     int frequencies_z;
 
@@ -23,23 +28,24 @@ typedef struct cpu_mesh {
 
     float *influence; /* [y][x][frequencies_z], for influence_box */
     tsr_box influence_box;
+    bool is_new_box; /* in the solve under way */
+    tsr_outputs outputs;
 } cpu_mesh;
 
 typedef struct range {
     int begin, end;
 } range;
 
-/* The calling thread's part of `count` things. */
-static range own_share(int count)
+static int slot_units(const cpu_mesh *mesh)
 {
-    const int64_t thread = omp_get_thread_num(), threads = omp_get_num_threads();
-    return (range){(int)(count * thread / threads), (int)(count * (thread + 1) / threads)};
+    return tsr_divide_up(mesh->grid.problem->atoms->home_slots, UNIT_SLOTS);
 }
 
-static range own_slots(const tsr_atoms *atoms)
+static range slots_of(const cpu_mesh *mesh, int unit)
 {
-    const range batches = own_share(tsr_divide_up(atoms->home_slots, TSR_STENCIL_BATCH));
-    return (range){batches.begin * TSR_STENCIL_BATCH, batches.end * TSR_STENCIL_BATCH};
+    const int batches = tsr_divide_up(mesh->grid.problem->atoms->home_slots, TSR_STENCIL_BATCH);
+    return (range){unit * UNIT_SLOTS,
+                   tsr_imin((unit + 1) * UNIT_SLOTS, batches * TSR_STENCIL_BATCH)};
 }
 
 static float *plane_of(const tsr_cpu_grid *grid, int x)
@@ -47,57 +53,73 @@ static float *plane_of(const tsr_cpu_grid *grid, int x)
     return grid->values + (size_t)x * grid->plane_step;
 }
 
+static void locate_slots(void *state, int unit, int worker)
+{
+    (void)worker;
+    const cpu_mesh *mesh = state;
+    const range slots = slots_of(mesh, unit);
+    mesh->loops->locate(&mesh->grid, slots.begin, slots.end);
+}
+
+static void spread_slab(void *state, int slab, int worker)
+{
+    (void)worker;
+    const cpu_mesh *mesh = state;
+    const tsr_cpu_grid *grid = &mesh->grid;
+    const int begin = tsr_part_start(grid->problem->size[0], slab, mesh->threads);
+    const int end = tsr_part_start(grid->problem->size[0], slab + 1, mesh->threads);
+    memset(plane_of(grid, begin), 0, (size_t)(end - begin) * grid->plane_step * sizeof(float));
+    if (begin < end) mesh->loops->spread(grid, begin, end);
+}
+
 static void spread(void *state, tsr_stream stream)
 {
     (void)stream;
+    cpu_mesh *mesh = state;
+    tsr_crew_run(mesh->crew, slot_units(mesh), locate_slots, mesh);
+    tsr_crew_run(mesh->crew, mesh->threads, spread_slab, mesh);
+}
+
+static void gather_slots(void *state, int unit, int worker)
+{
+    (void)worker;
     const cpu_mesh *mesh = state;
-    const tsr_cpu_grid *grid = &mesh->grid;
-#pragma omp parallel num_threads(mesh->threads)
-    {
-        const range slots = own_slots(grid->problem->atoms);
-        const range planes = own_share(grid->problem->size[0]);
-        mesh->loops->locate(grid, slots.begin, slots.end);
-        memset(plane_of(grid, planes.begin), 0,
-               (size_t)(planes.end - planes.begin) * grid->plane_step * sizeof(float));
-#pragma omp barrier
-        if (planes.begin < planes.end) mesh->loops->spread(grid, planes.begin, planes.end);
-    }
+    const range slots = slots_of(mesh, unit);
+    mesh->loops->gather(&mesh->grid, slots.begin, slots.end);
 }
 
 static void gather(void *state, tsr_stream stream)
 {
     (void)stream;
+    cpu_mesh *mesh = state;
+    tsr_crew_run(mesh->crew, slot_units(mesh), gather_slots, mesh);
+}
+
+static float *own_scratch(const cpu_mesh *mesh, int worker)
+{
+    return mesh->scratch + (size_t)worker * mesh->scratch_step;
+}
+
+static void transform_plane(void *state, int x, int worker)
+{
     const cpu_mesh *mesh = state;
-#pragma omp parallel num_threads(mesh->threads)
-    {
-        const range slots = own_slots(mesh->grid.problem->atoms);
-        mesh->loops->gather(&mesh->grid, slots.begin, slots.end);
-    }
-}
-
-static float *own_scratch(const cpu_mesh *mesh)
-{
-    return mesh->scratch + (size_t)omp_get_thread_num() * mesh->scratch_step;
-}
-
-static void transform_plane(const cpu_mesh *mesh, int x)
-{
     const tsr_mesh_problem *problem = mesh->grid.problem;
     float *plane = plane_of(&mesh->grid, x);
     for (int y = 0; y < problem->size[1]; y++) {
         float *row = plane + (size_t)y * mesh->grid.row_step;
         for (int z = 0; z < problem->order - 1; z++) row[z] += row[problem->size[2] + z];
     }
-    fftwf_complex *scratch = (fftwf_complex *)own_scratch(mesh);
+    fftwf_complex *scratch = (fftwf_complex *)own_scratch(mesh, worker);
     fftwf_execute_dft_r2c(mesh->forward[2], plane, scratch);
     fftwf_execute_dft(mesh->forward[1], scratch, (fftwf_complex *)plane);
 }
 
-static void restore_plane(const cpu_mesh *mesh, int x)
+static void restore_plane(void *state, int x, int worker)
 {
+    const cpu_mesh *mesh = state;
     const tsr_mesh_problem *problem = mesh->grid.problem;
     float *plane = plane_of(&mesh->grid, x);
-    fftwf_complex *scratch = (fftwf_complex *)own_scratch(mesh);
+    fftwf_complex *scratch = (fftwf_complex *)own_scratch(mesh, worker);
     fftwf_execute_dft(mesh->back[1], (fftwf_complex *)plane, scratch);
     fftwf_execute_dft_c2r(mesh->back[2], scratch, plane);
     for (int y = 0; y < problem->size[1]; y++) {
@@ -128,12 +150,11 @@ static void tabulate_influence(const cpu_mesh *mesh, int y)
     }
 }
 
-static void sum_sheet(const cpu_mesh *mesh, const float *sheet, int y, tsr_outputs outputs)
+static void sum_sheet(const cpu_mesh *mesh, const float *sheet, int y, int worker)
 {
     const tsr_mesh_problem *problem = mesh->grid.problem;
     const tsr_box box = *problem->atoms->box;
-    const tsr_sums sums = {problem->atoms->sums +
-                               (ptrdiff_t)omp_get_thread_num() * problem->atoms->sum_stride,
+    const tsr_sums sums = {problem->atoms->sums + (ptrdiff_t)worker * problem->atoms->sum_stride,
                            problem->atoms->forces.alarm};
     for (int x = 0; x < problem->size[0]; x++) {
         const fftwf_complex *row = (const fftwf_complex *)(sheet + (size_t)x * mesh->grid.row_step);
@@ -145,16 +166,18 @@ static void sum_sheet(const cpu_mesh *mesh, const float *sheet, int y, tsr_outpu
             modes = tsr_add_mode(modes, problem->split, mode_at(problem, box, x, y, z),
                                  influence[z], power);
         }
-        tsr_report_modes(sums, problem->split.term, modes, outputs >= TSR_WITH_ENERGY);
+        tsr_report_modes(sums, problem->split.term, modes, mesh->outputs >= TSR_WITH_ENERGY);
     }
 }
 
-static void convolve_sheet(const cpu_mesh *mesh, int y, tsr_outputs outputs)
+static void convolve_sheet(void *state, int y, int worker)
 {
+    const cpu_mesh *mesh = state;
+    if (mesh->is_new_box) tabulate_influence(mesh, y);
     fftwf_complex *in_grid = (fftwf_complex *)(mesh->grid.values + (size_t)y * mesh->grid.row_step);
-    float *sheet = own_scratch(mesh);
+    float *sheet = own_scratch(mesh, worker);
     fftwf_execute_dft(mesh->forward[0], in_grid, (fftwf_complex *)sheet);
-    if (outputs >= TSR_WITH_VIRIAL) sum_sheet(mesh, sheet, y, outputs);
+    if (mesh->outputs >= TSR_WITH_VIRIAL) sum_sheet(mesh, sheet, y, worker);
     for (int x = 0; x < mesh->grid.problem->size[0]; x++) {
         fftwf_complex *row = (fftwf_complex *)(sheet + (size_t)x * mesh->grid.row_step);
         const float *influence = influence_row(mesh, x, y);
@@ -181,18 +204,11 @@ static void solve(void *state, tsr_stream stream, tsr_outputs outputs)
     const bool same_box =
         same_vector(box.a, old.a) && same_vector(box.b, old.b) && same_vector(box.c, old.c);
     mesh->influence_box = box;
-#pragma omp parallel num_threads(mesh->threads)
-    {
-        const range planes = own_share(problem->size[0]), sheets = own_share(problem->size[1]);
-        for (int x = planes.begin; x < planes.end; x++) transform_plane(mesh, x);
-#pragma omp barrier
-        for (int y = sheets.begin; y < sheets.end; y++) {
-            if (!same_box) tabulate_influence(mesh, y);
-            convolve_sheet(mesh, y, outputs);
-        }
-#pragma omp barrier
-        for (int x = planes.begin; x < planes.end; x++) restore_plane(mesh, x);
-    }
+    mesh->is_new_box = !same_box;
+    mesh->outputs = outputs;
+    tsr_crew_run(mesh->crew, problem->size[0], transform_plane, mesh);
+    tsr_crew_run(mesh->crew, problem->size[1], convolve_sheet, mesh);
+    tsr_crew_run(mesh->crew, problem->size[0], restore_plane, mesh);
 }
 
 /* Along x or y, for the columns of a sheet or a plane. Steps are in floats. */
@@ -211,19 +227,17 @@ static bool plan_transforms(cpu_mesh *mesh)
     const int *size = mesh->grid.problem->size;
     const size_t row = mesh->grid.row_step, plane = mesh->grid.plane_step;
     float *grid = mesh->grid.values, *scratch = mesh->scratch;
-#pragma omp critical(tsr_fftw_planner)
-    {
-        mesh->forward[2] =
-            fftwf_plan_many_dft_r2c(1, &size[2], size[1], grid, NULL, 1, (int)row,
-                                    (fftwf_complex *)scratch, NULL, 1, (int)row / 2, FFTW_ESTIMATE);
-        mesh->forward[1] = plan_columns(mesh, 1, scratch, row, grid, row, FFTW_FORWARD);
-        mesh->forward[0] = plan_columns(mesh, 0, grid, plane, scratch, row, FFTW_FORWARD);
-        mesh->back[0] = plan_columns(mesh, 0, scratch, row, grid, plane, FFTW_BACKWARD);
-        mesh->back[1] = plan_columns(mesh, 1, grid, row, scratch, row, FFTW_BACKWARD);
-        mesh->back[2] =
-            fftwf_plan_many_dft_c2r(1, &size[2], size[1], (fftwf_complex *)scratch, NULL, 1,
-                                    (int)row / 2, grid, NULL, 1, (int)row, FFTW_ESTIMATE);
-    }
+    pthread_mutex_lock(&planner_lock);
+    mesh->forward[2] =
+        fftwf_plan_many_dft_r2c(1, &size[2], size[1], grid, NULL, 1, (int)row,
+                                (fftwf_complex *)scratch, NULL, 1, (int)row / 2, FFTW_ESTIMATE);
+    mesh->forward[1] = plan_columns(mesh, 1, scratch, row, grid, row, FFTW_FORWARD);
+    mesh->forward[0] = plan_columns(mesh, 0, grid, plane, scratch, row, FFTW_FORWARD);
+    mesh->back[0] = plan_columns(mesh, 0, scratch, row, grid, plane, FFTW_BACKWARD);
+    mesh->back[1] = plan_columns(mesh, 1, grid, row, scratch, row, FFTW_BACKWARD);
+    mesh->back[2] = fftwf_plan_many_dft_c2r(1, &size[2], size[1], (fftwf_complex *)scratch, NULL, 1,
+                                            (int)row / 2, grid, NULL, 1, (int)row, FFTW_ESTIMATE);
+    pthread_mutex_unlock(&planner_lock);
     for (int axis = 0; axis < 3; axis++)
         if (!mesh->forward[axis] || !mesh->back[axis]) return false;
     return true;
@@ -232,11 +246,12 @@ static bool plan_transforms(cpu_mesh *mesh)
 static void destroy(void *state)
 {
     const cpu_mesh *mesh = state;
-#pragma omp critical(tsr_fftw_planner)
+    pthread_mutex_lock(&planner_lock);
     for (int axis = 0; axis < 3; axis++) {
         if (mesh->forward[axis]) fftwf_destroy_plan(mesh->forward[axis]);
         if (mesh->back[axis]) fftwf_destroy_plan(mesh->back[axis]);
     }
+    pthread_mutex_unlock(&planner_lock);
 }
 
 static const tsr_stencil_loops *pick_loops(tsr_backend backend)
@@ -280,6 +295,7 @@ static tsr_status create(const tsr_mesh_problem *problem, tsr_pool *pool, const 
     *state = mesh;
     mesh->grid = allocate_grid(problem, pool);
     mesh->loops = pick_loops(info->backend);
+    mesh->crew = tsr_device_crew(problem->device);
     mesh->threads = info->workers;
     mesh->frequencies_z = size[2] / 2 + 1;
     mesh->scratch_step =

@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "nonbonded/cpu/lists.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,12 +23,14 @@ typedef struct cpu_pairs {
     tsr_pool pool;
     const tsr_pair_context *context;
     const tsr_cpu_kernels *kernels;
+    tsr_crew *crew;
     tsr_bit_table bits;
     int shelf_count, block_count, worker_count;
     tsr_shelf *shelves;
     worker *workers;
     bool balanced; /* since the last search, a prune has dealt the shelves for the forces */
-    bool out_of_memory;
+    atomic_bool out_of_memory;
+    tsr_outputs outputs; /* of the forces under way */
 } cpu_pairs;
 
 static void destroy(void *lists)
@@ -81,6 +84,7 @@ static tsr_status create(const tsr_pair_context *context, const tsr_notes *notes
     pairs->pool = pool;
     pairs->context = context;
     pairs->kernels = info->isa ? TSR_PICK_SIMD(info->isa, tsr_pair_kernels) : &tsr_plain_kernels;
+    pairs->crew = tsr_device_crew(context->device);
     pairs->worker_count = info->workers;
     tsr_note(notes, TSR_INFO, "Pair kernel: 8x1, %s", tsr_isa_name(info->isa));
     const tsr_status status = set_up(pairs, err);
@@ -105,11 +109,6 @@ static void deal_shelves(cpu_pairs *pairs, tsr_i64 (*cost)(const cpu_pairs *, co
     pairs->workers[pairs->worker_count - 1].end_shelf = pairs->shelf_count;
 }
 
-static tsr_i64 search_cost(const cpu_pairs *pairs, const tsr_shelf *shelf)
-{
-    return !tsr_cluster_is_empty(pairs->context->clusters[shelf->first_cluster]);
-}
-
 /* In tenths of a pair without Lennard-Jones. */
 static tsr_i64 force_cost(const cpu_pairs *pairs, const tsr_shelf *shelf)
 {
@@ -129,17 +128,24 @@ static bool may_make_lists(const cpu_pairs *pairs)
     return !pairs->out_of_memory && !pairs->context->atoms->forces.alarm->raised;
 }
 
-static void make_lists(cpu_pairs *pairs, bool (*fill)(tsr_list_maker *, tsr_shelf *))
+static void search_shelf(void *lists, int s, int w)
 {
-    bool fits = true;
-#pragma omp parallel for num_threads(pairs->worker_count) schedule(static, 1) reduction(&& : fits)
-    for (int w = 0; w < pairs->worker_count; w++) {
-        worker *self = &pairs->workers[w];
-        for (int s = self->first_shelf; fits && s < self->end_shelf; s++)
-            fits = fill(&self->maker, &pairs->shelves[s]);
-    }
-    if (fits) return;
-    pairs->out_of_memory = true;
+    cpu_pairs *pairs = lists;
+    if (!pairs->out_of_memory && !tsr_search_shelf(&pairs->workers[w].maker, &pairs->shelves[s]))
+        pairs->out_of_memory = true;
+}
+
+static void prune_shelf(void *lists, int s, int w)
+{
+    cpu_pairs *pairs = lists;
+    if (!pairs->out_of_memory && !tsr_prune_shelf(&pairs->workers[w].maker, &pairs->shelves[s]))
+        pairs->out_of_memory = true;
+}
+
+static void make_lists(cpu_pairs *pairs, tsr_task *fill)
+{
+    tsr_crew_run(pairs->crew, pairs->shelf_count, fill, pairs);
+    if (!pairs->out_of_memory) return;
     tsr_device_fail(pairs->context->device, TSR_ERR_MEMORY,
                     "out of host memory for the pair lists of %d atoms",
                     pairs->context->atoms->count);
@@ -150,13 +156,15 @@ static void search(void *lists, tsr_stream stream)
     (void)stream;
     cpu_pairs *pairs = lists;
     if (!may_make_lists(pairs)) return;
-    deal_shelves(pairs, search_cost);
-    make_lists(pairs, tsr_search_shelf);
+    make_lists(pairs, search_shelf);
     pairs->balanced = false;
 }
 
-static void find_touched_blocks(const cpu_pairs *pairs, worker *self)
+static void find_touched_blocks(void *lists, int slab, int w)
 {
+    (void)w;
+    const cpu_pairs *pairs = lists;
+    const worker *self = &pairs->workers[slab];
     for (int block = 0; block < pairs->block_count; block++) self->touches[block] = false;
     for (int s = self->first_shelf; s < self->end_shelf; s++) {
         const tsr_shelf *shelf = &pairs->shelves[s];
@@ -173,18 +181,19 @@ static void prune(void *lists, tsr_stream stream)
     (void)stream;
     cpu_pairs *pairs = lists;
     if (!may_make_lists(pairs)) return;
-    make_lists(pairs, tsr_prune_shelf);
+    make_lists(pairs, prune_shelf);
     if (pairs->balanced) return;
 
     deal_shelves(pairs, force_cost);
-#pragma omp parallel for num_threads(pairs->worker_count) schedule(static, 1)
-    for (int w = 0; w < pairs->worker_count; w++) find_touched_blocks(pairs, &pairs->workers[w]);
+    tsr_crew_run(pairs->crew, pairs->worker_count, find_touched_blocks, pairs);
     pairs->balanced = true;
 }
 
-static void add_forces(const cpu_pairs *pairs, int w, tsr_outputs outputs)
+static void add_forces(void *lists, int slab, int w)
 {
-    const worker *self = &pairs->workers[w];
+    const cpu_pairs *pairs = lists;
+    const tsr_outputs outputs = pairs->outputs;
+    const worker *self = &pairs->workers[slab];
     const tsr_atoms *atoms = pairs->context->atoms;
     const tsr_pair_tally tally = {
         .outputs = outputs,
@@ -199,8 +208,10 @@ static void add_forces(const cpu_pairs *pairs, int w, tsr_outputs outputs)
 }
 
 /* Moves a block of every worker's forces to the shared array. Unsigned sums may wrap. */
-static void collect_block(const cpu_pairs *pairs, int block)
+static void collect_block(void *lists, int block, int collector)
 {
+    (void)collector;
+    const cpu_pairs *pairs = lists;
     const tsr_atoms *atoms = pairs->context->atoms;
     tsr_u32 *x = (tsr_u32 *)atoms->forces.narrow;
     tsr_u32 *y = x + atoms->forces.stride, *z = y + atoms->forces.stride;
@@ -221,15 +232,11 @@ static void collect_block(const cpu_pairs *pairs, int block)
 static void forces(void *lists, tsr_stream stream, tsr_outputs outputs)
 {
     (void)stream;
-    const cpu_pairs *pairs = lists;
+    cpu_pairs *pairs = lists;
     if (pairs->out_of_memory || !pairs->balanced) return;
-#pragma omp parallel num_threads(pairs->worker_count)
-    {
-#pragma omp for schedule(static, 1)
-        for (int w = 0; w < pairs->worker_count; w++) add_forces(pairs, w, outputs);
-#pragma omp for schedule(static) nowait
-        for (int block = 0; block < pairs->block_count; block++) collect_block(pairs, block);
-    }
+    pairs->outputs = outputs;
+    tsr_crew_run(pairs->crew, pairs->worker_count, add_forces, pairs);
+    tsr_crew_run(pairs->crew, pairs->block_count, collect_block, pairs);
 }
 
 static int64_t count_slots(void *lists)
