@@ -26,6 +26,7 @@ enum { TSR_LANES = 4 };
 typedef float tsr_floats __attribute__((vector_size(4 * TSR_LANES)));
 typedef int tsr_ints __attribute__((vector_size(4 * TSR_LANES)));
 typedef unsigned tsr_uints __attribute__((vector_size(4 * TSR_LANES)));
+typedef float tsr_quad __attribute__((vector_size(16)));
 
 #define TSR_SIMD_INLINE static inline __attribute__((always_inline))
 

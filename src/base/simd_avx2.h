@@ -58,6 +58,24 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_round_to_bits(tsr_floats x)
     return _mm256_castsi256_ps(_mm256_cvtps_epi32(x));
 }
 
+/* Correctly rounded. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_sqrt(tsr_floats x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+/* A bit for each lane in which a comparison came out true. */
+TSR_SIMD_INLINE unsigned tsr_simd_true_lanes(tsr_ints truth)
+{
+    return (unsigned)_mm256_movemask_ps((__m256)truth);
+}
+
+/* TSR_LANES / 4 quads, side by side. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_join(const tsr_quad *quads)
+{
+    return _mm256_set_m128(quads[1], quads[0]);
+}
+
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     const __m128 four = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);

@@ -51,6 +51,23 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_round_to_bits(tsr_floats x)
     return _mm512_castsi512_ps(_mm512_cvtps_epi32(x));
 }
 
+TSR_SIMD_INLINE tsr_floats tsr_simd_sqrt(tsr_floats x)
+{
+    return _mm512_sqrt_ps(x);
+}
+
+TSR_SIMD_INLINE unsigned tsr_simd_true_lanes(tsr_ints truth)
+{
+    return _mm512_movepi32_mask((__m512i)truth);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_join(const tsr_quad *quads)
+{
+    __m512 v = _mm512_insertf32x4(_mm512_castps128_ps512(quads[0]), quads[1], 1);
+    v = _mm512_insertf32x4(v, quads[2], 2);
+    return _mm512_insertf32x4(v, quads[3], 3);
+}
+
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     return _mm512_reduce_add_ps(v);

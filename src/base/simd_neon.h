@@ -56,6 +56,21 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_round_to_bits(tsr_floats x)
     return vreinterpretq_f32_s32(vcvtnq_s32_f32(x));
 }
 
+TSR_SIMD_INLINE tsr_floats tsr_simd_sqrt(tsr_floats x)
+{
+    return vsqrtq_f32(x);
+}
+
+TSR_SIMD_INLINE unsigned tsr_simd_true_lanes(tsr_ints truth)
+{
+    return vaddvq_u32((uint32x4_t)truth & (uint32x4_t){1, 2, 4, 8});
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_join(const tsr_quad *quads)
+{
+    return quads[0];
+}
+
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     return vaddvq_f32(v);
