@@ -384,6 +384,16 @@ int64_t tsr_simulation_request_stop(tsr_simulation *simulation)
     return schedule->last_step;
 }
 
+const tsr_system *tsr_simulation_system(const tsr_simulation *simulation)
+{
+    return &simulation->system;
+}
+
+void tsr_simulation_move_mark(tsr_simulation *simulation, int64_t step)
+{
+    simulation->schedule.mark_step = step;
+}
+
 int tsr_simulation_times(const tsr_simulation *simulation, tsr_phase_time times[TSR_MAX_PHASES])
 {
     return tsr_runner_times(simulation->runner, times);

@@ -45,6 +45,11 @@ tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot
 int64_t tsr_simulation_request_checkpoint(tsr_simulation *simulation);
 int64_t tsr_simulation_request_stop(tsr_simulation *simulation);
 
+/* For audits. After a snapshot with TSR_DUE_MARK, or before the first, the device is at rest: its
+ * system may then be looked at, and the mark moved to a step that is still to come. */
+const struct tsr_system *tsr_simulation_system(const tsr_simulation *simulation);
+void tsr_simulation_move_mark(tsr_simulation *simulation, int64_t step);
+
 /* Where the time went since the mark, or since the start. On a GPU phases overlap; their times
  * are estimated from a sample of the steps, in which each has the device to itself. */
 typedef struct tsr_phase_time {

@@ -97,7 +97,12 @@ static bool is_rerun(const walk *w)
     return w->settings->method == TSR_RERUN;
 }
 
-static bool has_term(const tsr_model *model, int term)
+const char *tsr_term_name(tsr_term term)
+{
+    return term_names[term];
+}
+
+bool tsr_reports_term(const tsr_model *model, tsr_term term)
 {
     if (term == TSR_TERM_LJ || term == TSR_TERM_COULOMB) return true;
     if (term == TSR_TERM_DISPERSION_CORRECTION) return model->settings.dispersion.energy;
@@ -134,8 +139,8 @@ static void add_energies(walk *w)
     const tsr_energies *e = w->energies;
     start_part(w, TSR_PART_ENERGIES);
     for (int term = 0; term < TSR_TERM_COUNT; term++) {
-        if (has_term(model, term)) add(w, term_names[term], energy_unit, e->terms[term]);
-        if (term == TSR_TERM_DISTANCE_RESTRAINT && has_term(model, term))
+        if (tsr_reports_term(model, term)) add(w, term_names[term], energy_unit, e->terms[term]);
+        if (term == TSR_TERM_DISTANCE_RESTRAINT && tsr_reports_term(model, term))
             add(w, "D.R.Viol. (nm)", "nm", e->restraint_violation);
     }
     add(w, "Potential", energy_unit, e->potential);

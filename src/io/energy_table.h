@@ -36,6 +36,10 @@ tsr_status tsr_energy_table_init(tsr_energy_table *table, const tsr_model *model
 void tsr_energy_table_fill(tsr_energy_table *table, const tsr_energies *energies,
                            const tsr_vec3 box[3]);
 
+/* Whether the table has a row for the term, and that row's name. */
+bool tsr_reports_term(const tsr_model *model, tsr_term term);
+const char *tsr_term_name(tsr_term term);
+
 /* The reference pressure times the volume, in kJ/mol. */
 double tsr_pv_energy(const tsr_barostat_settings *barostat, const tsr_vec3 box[3]);
 

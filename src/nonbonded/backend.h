@@ -48,6 +48,7 @@ typedef struct tsr_pair_backend {
     void (*prune)(void *lists, tsr_stream stream);
     void (*forces)(void *lists, tsr_stream stream, tsr_outputs outputs);
     int64_t (*slots)(void *lists);
+    void (*read)(void *lists, tsr_list_reader reader);
     void (*grow)(void *lists); /* NULL if the lists grow by themselves */
 } tsr_pair_backend;
 

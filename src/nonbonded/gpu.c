@@ -200,6 +200,19 @@ static void forces(void *opaque, tsr_stream stream, tsr_outputs outputs)
     lists->must_prune = false;
 }
 
+/* A copy on the host, or NULL if the device has failed. */
+static void *fetch(tsr_device *device, const void *array, size_t bytes, tsr_pool *pool)
+{
+    void *copy = tsr_pool_alloc(pool, bytes, 1);
+    if (!copy)
+        tsr_device_fail(device, TSR_ERR_MEMORY, "out of host memory for a copy of the pair list");
+    tsr_download(device, copy, array, bytes);
+    return tsr_device_status(device, &(tsr_error){0}) == TSR_OK ? copy : NULL;
+}
+
+#define FETCH(lists, array, count, pool) \
+    fetch((lists)->context->device, (lists)->array, (size_t)(count) * sizeof *(lists)->array, pool)
+
 static int64_t legacy_batches(const gpu_lists *lists, const tsr_row *rows, const tsr_u32 *outer)
 {
     int64_t batches = 0;
@@ -222,20 +235,47 @@ static int64_t slots(void *opaque)
     int64_t batches = use.inner & UINT32_MAX;
     if (lists->tuning.is_legacy) {
         tsr_pool scratch = {0};
-        tsr_row *rows = TSR_NEW(&scratch, tsr_row, lists->clusters);
-        tsr_u32 *outer = TSR_NEW(&scratch, tsr_u32, lists->outer_capacity);
-        if (rows && outer) {
-            tsr_download(device, rows, lists->rows, (size_t)lists->clusters * sizeof *rows);
-            tsr_download(device, outer, lists->outer,
-                         (size_t)lists->outer_capacity * sizeof *outer);
-            batches = legacy_batches(lists, rows, outer);
-        } else {
-            tsr_device_fail(device, TSR_ERR_MEMORY,
-                            "out of host memory for a copy of the pair list");
-        }
+        const tsr_row *rows = FETCH(lists, rows, lists->clusters, &scratch);
+        const tsr_u32 *outer = FETCH(lists, outer, lists->outer_capacity, &scratch);
+        if (rows && outer) batches = legacy_batches(lists, rows, outer);
         tsr_pool_free(&scratch);
     }
     return batches * TSR_BATCH_SIZE * TSR_CLUSTER_SIZE;
+}
+
+static void read_tiles(const gpu_lists *lists, tsr_list_reader reader, tsr_pool *scratch)
+{
+    const tsr_row *rows = FETCH(lists, rows, lists->clusters, scratch);
+    const tsr_u32 *outer = FETCH(lists, outer, lists->outer_capacity, scratch);
+    for (int cluster = 0; rows && outer && cluster < lists->clusters; cluster++)
+        for (int tile = 0; tile < 2 * rows[cluster].count; tile++) {
+            const tsr_u32 entry = outer[rows[cluster].first + tile / 2];
+            if (entry & tsr_tile_mark(tile % 2)) continue;
+            tsr_u32 atoms[TSR_TILE_ATOMS];
+            for (int n = 0; n < TSR_TILE_ATOMS; n++)
+                atoms[n] = tsr_tile_entry(entry, tile % 2) + tsr_make_entry(n, 0);
+            reader.take(reader.context, cluster, atoms, TSR_TILE_ATOMS);
+        }
+}
+
+static void read_pieces(const gpu_lists *lists, tsr_list_reader reader, tsr_pool *scratch)
+{
+    const tsr_list_use *use = FETCH(lists, use, 1, scratch);
+    const tsr_piece *pieces = FETCH(lists, pieces, lists->piece_capacity, scratch);
+    const tsr_u32 *inner =
+        FETCH(lists, inner, (size_t)lists->batch_capacity * TSR_BATCH_SIZE, scratch);
+    for (int n = 0; use && pieces && inner && n < use->inner >> 32; n++)
+        reader.take(reader.context, pieces[n].cluster,
+                    inner + (size_t)pieces[n].first_batch * TSR_BATCH_SIZE,
+                    pieces[n].batches * TSR_BATCH_SIZE);
+}
+
+static void read_list(void *opaque, tsr_list_reader reader)
+{
+    const gpu_lists *lists = opaque;
+    tsr_pool scratch = {0};
+    (lists->tuning.is_legacy ? read_tiles : read_pieces)(lists, reader, &scratch);
+    tsr_pool_free(&scratch);
 }
 
 /* Returns whether the capacity had to change. It then has room for the list to fluctuate. */
@@ -284,4 +324,5 @@ const tsr_pair_backend tsr_gpu_pairs = {.create = create,
                                         .prune = prune,
                                         .forces = forces,
                                         .slots = slots,
+                                        .read = read_list,
                                         .grow = grow};

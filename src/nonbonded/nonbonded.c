@@ -227,6 +227,11 @@ int64_t tsr_nonbonded_slots(tsr_nonbonded *nonbonded)
            (nonbonded->nonlocal_lists ? nonbonded->backend->slots(nonbonded->nonlocal_lists) : 0);
 }
 
+void tsr_nonbonded_read_list(tsr_nonbonded *nonbonded, tsr_list_reader reader)
+{
+    nonbonded->backend->read(nonbonded->lists, reader);
+}
+
 void tsr_nonbonded_grow(tsr_nonbonded *nonbonded)
 {
     tsr_pair_context *context = &nonbonded->context;

@@ -63,6 +63,16 @@ void tsr_nonbonded_forces(tsr_nonbonded *nonbonded, tsr_stream stream, tsr_outpu
 /* How many pairs of atoms the last force call evaluated, whether in range or not. Waits. */
 int64_t tsr_nonbonded_slots(tsr_nonbonded *nonbonded);
 
+/* Takes some of the j-atoms of an i-cluster, as entries of kernels/cluster.h. */
+typedef struct tsr_list_reader {
+    void (*take)(void *context, int cluster, const tsr_u32 *entries, int count);
+    void *context;
+} tsr_list_reader;
+
+/* Shows the reader all that a force call would now run without a prune, with any fillers, but not
+ * the halo's list. A force call must have followed the last prune. Waits. */
+void tsr_nonbonded_read_list(tsr_nonbonded *nonbonded, tsr_list_reader reader);
+
 /* After TSR_ALARM_LIST_FULL: enlarges what was too small. Repeat the step in which it happened,
  * which may raise the alarm again for the next buffer. Recorded graphs are no longer valid. */
 void tsr_nonbonded_grow(tsr_nonbonded *nonbonded);

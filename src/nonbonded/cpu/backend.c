@@ -253,9 +253,20 @@ static int64_t count_slots(void *lists)
     return count;
 }
 
+static void read_list(void *lists, tsr_list_reader reader)
+{
+    const cpu_pairs *pairs = lists;
+    for (int s = 0; s < pairs->shelf_count; s++)
+        for (int n = 0; n < pairs->shelves[s].cluster_count; n++) {
+            const tsr_inner_list *list = &pairs->shelves[s].inner[n];
+            reader.take(reader.context, list->cluster, list->entries, list->end);
+        }
+}
+
 const tsr_pair_backend tsr_cpu_pairs = {.create = create,
                                         .destroy = destroy,
                                         .search = search,
                                         .prune = prune,
                                         .forces = forces,
+                                        .read = read_list,
                                         .slots = count_slots};
