@@ -151,7 +151,7 @@ static void test_berendsen_acts_on_the_whole_step(tsr_test *t)
 
 /* A last step splits its kick where the whole run does not. That must leave no trace, nor must a
  * stop at the first step, or between the halves of a chain. */
-static void test_a_restart_is_exact_at_any_step(tsr_test *t)
+static void expect_exact_restarts(tsr_test *t, int first_step)
 {
     enum { COUNT = 8, STEPS = 14 };
     static const int stops[] = {0, 4, 11};
@@ -163,16 +163,24 @@ static void test_a_restart_is_exact_at_any_step(tsr_test *t)
     model->settings.momentum_interval = 6;
     model->settings.barostat.kind = TSR_C_RESCALE;
     model->settings.barostat.interval = 3;
-    const tsr_snapshot *want = tsr_test_run(t, model, STEPS).last;
+    model->settings.first_step = model->start.step = first_step;
+    const tsr_snapshot *want = tsr_test_run(t, model, first_step + STEPS).last;
     for (size_t i = 0; want && i < sizeof stops / sizeof *stops; i++) {
-        const tsr_snapshot *stop = tsr_test_run(t, model, stops[i]).last;
+        const tsr_snapshot *stop = tsr_test_run(t, model, first_step + stops[i]).last;
         tsr_test_trace rest = {0};
-        if (!stop || !TSR_EXPECT_OK(t, tsr_test_try_run(t, model, &stop->state, STEPS, &rest)))
+        if (!stop ||
+            !TSR_EXPECT_OK(t, tsr_test_try_run(t, model, &stop->state, first_step + STEPS, &rest)))
             return;
         TSR_EXPECT(t, largest_difference(rest.last->state.x, want->state.x, COUNT) == 0);
         TSR_EXPECT(t, largest_difference(rest.last->v, want->v, COUNT) == 0);
         TSR_EXPECT(t, rest.last->energies.conserved == want->energies.conserved);
     }
+}
+
+static void test_a_restart_is_exact_at_any_step(tsr_test *t)
+{
+    expect_exact_restarts(t, 0);
+    expect_exact_restarts(t, 7);
 }
 
 TSR_TESTS(TSR_TEST(test_a_spring_follows_the_exact_discrete_solution),

@@ -48,8 +48,7 @@ static int velocity_verlet_duties(const tsr_schedule *schedule, int64_t step, in
 {
     const tsr_settings *settings = schedule->settings;
     const int thermostat = thermostat_interval(settings);
-    /* A checkpoint of step 0 holds the run input's velocities again. */
-    const bool is_first = step == settings->first_step && (schedule->is_new_run || step == 0);
+    const bool is_first = step == settings->first_step && (schedule->is_at_input || step == 0);
     if (schedule->switches.always_energy) duties |= TSR_DUTY_PRESSURE; /* which clears the sums */
     if (tsr_is_on(step, thermostat)) duties |= TSR_DUTY_THERMOSTAT | TSR_DUTY_KINETIC;
     if (settings->thermostat.kind == TSR_NOSE_HOOVER && tsr_is_on(step - 1, thermostat) &&

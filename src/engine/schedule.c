@@ -16,6 +16,9 @@ unsigned tsr_schedule_due(const tsr_schedule *schedule, int64_t step)
     if (tsr_is_on(step, output->xtc_interval)) due |= TSR_DUE_XTC;
     if (step == schedule->first_step && schedule->is_new_run) due |= TSR_DUE_LOG;
     if (step == schedule->checkpoint_step) due |= TSR_DUE_CHECKPOINT;
+    if (schedule->always_checkpoints && step > schedule->first_step &&
+        tsr_is_on(step, schedule->lists.search_interval))
+        due |= TSR_DUE_CHECKPOINT;
     if (step == schedule->origin_step) due |= TSR_DUE_ORIGIN;
     if (step == schedule->mark_step) due |= TSR_DUE_MARK;
     if (step == schedule->last_step) due |= TSR_DUE_LAST | TSR_DUE_ENERGY | TSR_DUE_LOG;

@@ -81,9 +81,13 @@ static void plan_origin(tsr_simulation *sim, const tsr_model *model)
     tsr_schedule *schedule = &sim->schedule;
     tsr_pool *pool = &sim->system.pool;
     const int64_t step = tsr_schedule_last_search(schedule, schedule->last_step);
+    if (step == schedule->first_step && schedule->is_new_run) {
+        sim->origin = &model->start;
+        return;
+    }
     if (step == schedule->last_step || schedule->last_step == INT64_MAX) return;
     if (step == schedule->first_step) {
-        sim->origin = schedule->is_new_run ? &model->start : &sim->system.start;
+        sim->origin = &sim->system.start;
         return;
     }
     schedule->origin_step = step;
@@ -136,8 +140,10 @@ static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
                                    .checkpoint_step = -1,
                                    .origin_step = -1,
                                    .is_new_run = !span->resume,
+                                   .always_checkpoints = options->always_checkpoints,
                                    .anneals = tsr_is_annealed(model),
                                    .starts_at_whole_step = tsr_starts_at_whole_step(model)};
+    sim->schedule.is_at_input = !span->resume || span->resume->origin == &model->start;
     plan_origin(sim, model);
     TSR_TRY(tsr_pool_status(&system->pool, err));
     sim->next_step = sim->unfenced_step = system->start.step;
@@ -337,7 +343,9 @@ static void deliver(tsr_simulation *sim, const fence *f)
     }
     if (sim->system.pull) tsr_pull_report(sim->system.pull, f->pull_span, f->pull, snapshot);
     if (f->due & TSR_DUE_ORIGIN) keep_origin(sim, snapshot->state);
-    if (f->step > tsr_schedule_last_search(&sim->schedule, f->step) && (f->due & TSR_DUE_LAST))
+    const bool is_start = f->step == sim->schedule.first_step && sim->schedule.is_new_run;
+    if ((is_start || f->step > tsr_schedule_last_search(&sim->schedule, f->step)) &&
+        (f->due & TSR_DUE_LAST))
         snapshot->state.origin = sim->origin;
     snapshot->due &= ~(unsigned)TSR_DUE_ORIGIN;
     tsr_runner_reached(sim->runner, f->step);

@@ -11,8 +11,9 @@ typedef struct tsr_simulation tsr_simulation;
 /* All zero gives the defaults. */
 typedef struct tsr_engine_options {
     tsr_device_request device;
-    int search_interval;   /* 0 lets the engine choose */
-    bool keep_ewald_split; /* -notunepme */
+    int search_interval;     /* 0 lets the engine choose */
+    bool keep_ewald_split;   /* -notunepme */
+    bool always_checkpoints; /* each pair search after the first step is a TSR_DUE_CHECKPOINT */
     tsr_notes notes;
 } tsr_engine_options;
 

@@ -27,7 +27,8 @@ typedef struct tsr_state {
 
     /* Between pair searches, sums also depend on the lists and on the order of the atoms. A run
      * that continues regains them by doing the steps from this earlier state again: the state of
-     * the last search, or the model's own `start` if that was the run's first step. Optional. */
+     * the last search, or the model's own `start` if that was the run's first step. So a state that
+     * has taken no step can be told from one that an earlier run has brought there. Optional. */
     const struct tsr_state *origin;
 } tsr_state;
 
