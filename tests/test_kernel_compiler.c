@@ -3,6 +3,7 @@
 #include "support/kernels.h"
 
 #include <glob.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,12 +95,59 @@ static void test_the_cache_returns_what_was_written_or_nothing(tsr_test *t)
         TSR_EXPECT(t, cache_holds_payload(t, key));
     }
 
-    setenv("XDG_CACHE_HOME", entry, 1); /* a file, so that no folder can be made in it */
+    TSR_EXPECT(t, truncate(entry, 1LL << 40) == 0 && !cache_holds_payload(t, key));
+    TSR_EXPECT_OK(t, tsr_pool_status(&t->pool, &t->err));
+
+    /* A file stands in for a read-only home, since not even root can make a folder in it. */
+    unsetenv("XDG_CACHE_HOME");
+    setenv("HOME", entry, 1);
     tsr_cache_write(key, payload, sizeof payload);
     TSR_EXPECT(t, !cache_holds_payload(t, key));
     globfree(&entries);
 }
 
+enum { RIVALS = 4, ROUNDS = 50, ENTRY_BYTES = 20000 };
+
+typedef struct rival {
+    char letter; /* that fills its version of the entry, and gives it its length */
+    int whole_reads;
+} rival;
+
+static void *write_and_read(void *context)
+{
+    rival *r = context;
+    char entry[ENTRY_BYTES];
+    memset(entry, r->letter, sizeof entry);
+    for (int round = 0; round < ROUNDS; round++) {
+        tsr_pool pool = {0};
+        size_t size = 0;
+        tsr_cache_write(1, entry, ENTRY_BYTES - (size_t)r->letter);
+        const char *read = tsr_cache_read(1, &pool, &size);
+        r->whole_reads +=
+            read && size == ENTRY_BYTES - (size_t)read[0] && memcmp(read, read + 1, size - 1) == 0;
+        tsr_pool_free(&pool);
+    }
+    return NULL;
+}
+
+static void test_rival_writers_of_an_entry_always_read_a_whole_one(tsr_test *t)
+{
+    setenv("XDG_CACHE_HOME", tsr_test_path(t, "cache"), 1);
+    rival rivals[RIVALS];
+    pthread_t threads[RIVALS];
+    for (int i = 0; i < RIVALS; i++) {
+        rivals[i] = (rival){.letter = (char)('a' + i)};
+        TSR_EXPECT(t, pthread_create(&threads[i], NULL, write_and_read, &rivals[i]) == 0);
+    }
+    for (int i = 0; i < RIVALS; i++)
+        TSR_EXPECT(t, pthread_join(threads[i], NULL) == 0 && rivals[i].whole_reads == ROUNDS);
+    glob_t entries;
+    if (!TSR_EXPECT(t, glob(tsr_test_path(t, "cache/tessera/*"), 0, NULL, &entries) == 0)) return;
+    TSR_EXPECT(t, entries.gl_pathc == 1);
+    globfree(&entries);
+}
+
 TSR_TESTS(TSR_TEST(test_a_header_is_left_out_only_where_it_is_sure_to_be_known),
           TSR_TEST(test_the_dialect_compiles_for_old_and_new_gpus),
-          TSR_TEST(test_the_cache_returns_what_was_written_or_nothing))
+          TSR_TEST(test_the_cache_returns_what_was_written_or_nothing),
+          TSR_TEST(test_rival_writers_of_an_entry_always_read_a_whole_one))

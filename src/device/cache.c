@@ -13,6 +13,9 @@
 #define FNV_OFFSET_BASIS 0xcbf29ce484222325U
 #define FNV_PRIME 0x100000001b3U
 
+/* Far above any kernel. A longer entry is damaged, and must not exhaust the pool. */
+enum { MAX_ENTRY_BYTES = 1 << 28 };
+
 /* 64-bit FNV-1a, continued from `hash`. */
 static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
@@ -43,7 +46,8 @@ static void *read_entry(FILE *file, uint64_t key, tsr_pool *pool, size_t *size)
 {
     uint64_t checksum = 0;
     struct stat status;
-    if (fstat(fileno(file), &status) != 0 || fread(&checksum, sizeof checksum, 1, file) != 1)
+    if (fstat(fileno(file), &status) != 0 || status.st_size > MAX_ENTRY_BYTES ||
+        fread(&checksum, sizeof checksum, 1, file) != 1)
         return NULL;
     *size = (size_t)status.st_size - sizeof checksum;
     void *bytes = tsr_pool_alloc(pool, *size, 1);
