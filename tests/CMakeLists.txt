@@ -16,6 +16,8 @@ foreach(source IN LISTS test_sources)
     set(backends plain)
     if(program MATCHES "^test_backend_")
         list(APPEND backends simd opencl cuda)
+    elseif(program STREQUAL "test_faults") # it starts the command hundreds of times
+        set(backends simd cuda)
     endif()
     foreach(backend IN LISTS backends)
         add_test(NAME ${program}.${backend} COMMAND ${program} ${backend})
@@ -28,8 +30,18 @@ endforeach()
 # Long tests start first. This one leads, so that a single test fills PoCL's cache meanwhile.
 set_tests_properties(test_architectures.plain PROPERTIES COST 2)
 
+# The command once more, with faults/calls.c between it and the C library.
+add_executable(faulty_tessera EXCLUDE_FROM_ALL faults/calls.c $<TARGET_OBJECTS:tessera>)
+add_dependencies(faulty_tessera tessera)
+target_link_libraries(faulty_tessera PRIVATE tessera_core)
+foreach(call fopen fwrite fflush fsync fclose ftruncate rename unlink)
+    target_link_options(faulty_tessera PRIVATE LINKER:--wrap=${call})
+endforeach()
+add_dependencies(test_faults faulty_tessera)
+target_compile_definitions(test_faults PRIVATE TSR_COMMAND="$<TARGET_FILE:faulty_tessera>")
+
 foreach(program test_command test_compatibility_page test_job_scripts test_shim test_command_rerun
-        test_command_free_energy test_backend_restart test_backend_switches test_backend_bench test_pull_files)
+        test_command_files test_command_free_energy test_backend_restart test_backend_switches test_backend_bench test_pull_files)
     add_dependencies(${program} tessera)
     target_compile_definitions(${program} PRIVATE TSR_COMMAND="$<TARGET_FILE:tessera>")
 endforeach()

@@ -101,6 +101,7 @@ static void resume_from(setup *s, const char *name)
     const char *path = tsr_test_path(t, name);
     TSR_EXPECT_OK(t, tsr_cpt_read(path, s->model, &(tsr_notes){0}, &t->pool, c, &t->err));
     s->resume = c;
+    s->request.resumed = path;
     s->checkpoint_step = 0;
 }
 

@@ -81,13 +81,13 @@ static tsr_status check_outputs(mdrun *run, tsr_error *err)
                   [TSR_FILE_PULLF] = of[OPT_PF].text,
                   [TSR_FILE_GRO] = of[OPT_CONFOUT].on ? of[OPT_C].text : NULL,
                   [TSR_FILE_CPT] = of[OPT_CPT].real >= 0 ? of[OPT_CPO].text : NULL},
-        .inputs = {of[OPT_S].text, run->resume ? of[OPT_CPI].text : NULL},
+        .inputs = {of[OPT_S].text, of[OPT_RERUN].given ? of[OPT_RERUN].text : NULL},
+        .resumed = run->resume ? of[OPT_CPI].text : NULL,
         .is_default = {[TSR_FILE_PULLX] = !of[OPT_PX].given, [TSR_FILE_PULLF] = !of[OPT_PF].given},
         .bare_series = strcmp(of[OPT_XVG].text, "none") == 0,
         .numbers_checkpoints = of[OPT_CPNUM].on};
     if (strcmp(of[OPT_XVG].text, "xmgr") == 0)
         tsr_note(&run->notes, TSR_NOTE, "NOTE: -xvg xmgr changes nothing: headings are for Grace.");
-    if (of[OPT_RERUN].given) request.inputs[1] = of[OPT_RERUN].text;
     if (!of[OPT_APPEND].on) {
         request.appending = TSR_APPEND_NEVER;
     } else if (of[OPT_APPEND].given && of[OPT_CPI].given) {
@@ -143,6 +143,7 @@ static tsr_status prepare(mdrun *run, tsr_error *err)
     run->notes = console_notes(&run->console);
     run->engine.notes = run->notes;
     run->engine.keep_ewald_split = !of[OPT_TUNEPME].on;
+    run->engine.always_checkpoints = of[OPT_CPT].real == 0;
     run->engine.search_interval = (int)of[OPT_NSTLIST].integer;
     if (of[OPT_RESETHWAY].on && of[OPT_RESETSTEP].integer >= 0)
         return tsr_fail(err, TSR_ERR_INPUT, "-resethway contradicts -resetstep; give one of them");
@@ -205,6 +206,7 @@ static tsr_status execute(mdrun *run, tsr_error *err)
     if (status == TSR_OK && tsr_is_dynamics(method)) status = run_dynamics(run, err);
     if (status == TSR_OK && tsr_is_minimiser(method)) status = run_descent(run, err);
     if (status == TSR_OK && method == TSR_RERUN) status = run_rerun(run, err);
+    if (status == TSR_OK) status = tsr_recorder_finish(run->recorder, err);
     tsr_file *log = run->console.log;
     if (log && status == TSR_OK)
         tsr_file_print(log, "Finished mdrun on rank 0 %s\n\n", tsr_date_now().text);
@@ -233,6 +235,7 @@ int mdrun_main(int argc, char **argv, int command)
 {
     mdrun run = {.argc = argc, .argv = argv};
     tsr_error err;
+    survive_failed_writes();
     tsr_status status = read_options(&run, command, &err);
     if (status == TSR_OK && run.options.of[OPT_HELP].on) {
         print_help(run.options.of[OPT_HIDDEN].on);

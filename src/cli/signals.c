@@ -24,8 +24,10 @@ void catch_signals(void)
     if (!getenv("GMX_NO_TERM")) sigaction(SIGTERM, &action, NULL);
     if (!getenv("GMX_NO_INT")) sigaction(SIGINT, &action, NULL);
     if (!getenv("GMX_NO_USR1")) sigaction(SIGUSR1, &action, NULL);
-    /* A limit on file size then fails a write, which is reported by the file's name; and a reader
-     * of stderr that has gone away does not end the run. */
+}
+
+void survive_failed_writes(void)
+{
     (void)signal(SIGXFSZ, SIG_IGN);
     (void)signal(SIGPIPE, SIG_IGN);
 }

@@ -34,6 +34,11 @@ tsr_status tsr_file_reopen(tsr_file *file, const char *path, tsr_error *err)
     return open_as(file, path, "r+e", err);
 }
 
+tsr_status tsr_file_create_new(tsr_file *file, const char *path, tsr_error *err)
+{
+    return open_as(file, path, "w+xe", err);
+}
+
 void tsr_file_write(tsr_file *file, const void *bytes, size_t count)
 {
     if (!file->error && fwrite(bytes, 1, count, file->stream) != count) keep_errno(file);

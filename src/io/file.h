@@ -13,9 +13,11 @@ typedef struct tsr_file {
     int error;        /* errno of the first failure */
 } tsr_file;
 
-/* Both open for reading as well. The first empties a file that exists; the second needs one. */
+/* All open for reading as well. The first empties a file that exists; the second needs one; the
+ * third fails with EEXIST if there is one. */
 tsr_status tsr_file_create(tsr_file *file, const char *path, tsr_error *err);
 tsr_status tsr_file_reopen(tsr_file *file, const char *path, tsr_error *err);
+tsr_status tsr_file_create_new(tsr_file *file, const char *path, tsr_error *err);
 
 void tsr_file_write(tsr_file *file, const void *bytes, size_t count);
 void tsr_file_print(tsr_file *file, const char *format, ...) TSR_PRINTF(2);

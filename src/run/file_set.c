@@ -3,7 +3,6 @@
 #include "run/paths.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -47,43 +46,6 @@ static const char *name_file(tsr_pool *pool, const tsr_file_request *request,
     if (!path || !pulls || !request->is_default[kind] || !shares_name(request, settings, kind))
         return path;
     return tsr_path_with_suffix(pool, path, kind == TSR_FILE_PULLX ? "_pullx" : "_pullf");
-}
-
-/* Returns 0 or errno. The lock conflicts with the one that GROMACS takes, and ends with the file.
- */
-static int lock(const tsr_file *log)
-{
-    const struct flock whole_file = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    return fcntl(fileno(log->stream), F_OFD_SETLK, &whole_file) == 0 ? 0 : errno;
-}
-
-static tsr_status in_use(const char *log_path, tsr_error *err)
-{
-    return tsr_fail(err, TSR_ERR_IO,
-                    "%s is locked: is this simulation already running, or started several times "
-                    "by mpirun or srun?",
-                    log_path);
-}
-
-static tsr_status check_not_in_use(const char *log_path, tsr_error *err)
-{
-    struct flock holder = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    const int descriptor = open(log_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) return TSR_OK;
-    const bool held = fcntl(descriptor, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
-    close(descriptor);
-    return held ? in_use(log_path, err) : TSR_OK;
-}
-
-/* Fails if another run holds the log, or has just renamed it. The lock is only to keep others out:
- * a new run needs no file system with locks. */
-static tsr_status claim(const tsr_file *log, tsr_error *err)
-{
-    const int refusal = lock(log);
-    struct stat held, named;
-    const bool moved = fstat(fileno(log->stream), &held) != 0 || stat(log->path, &named) != 0 ||
-                       held.st_ino != named.st_ino;
-    return refusal == EAGAIN || refusal == EACCES || moved ? in_use(log->path, err) : TSR_OK;
 }
 
 /* Fills in the digest that the rest of the mark describes. False if the bytes cannot be read. */
@@ -136,11 +98,10 @@ static tsr_status continue_file(tsr_file_set *set, const char *const *names,
     if (tsr_file_reopen(file, path, err) != TSR_OK)
         return tsr_fail(err, TSR_ERR_IO, "cannot append to %s: %s" ADVICE, path,
                         strerror(file->error));
-    const int refusal = kind == TSR_FILE_LOG ? lock(file) : 0;
-    if (refusal) {
-        TSR_TRY(check_not_in_use(path, err));
-        return tsr_fail(err, TSR_ERR_IO, "cannot lock %s: %s" ADVICE, path, strerror(refusal));
-    }
+    tsr_error cause;
+    const tsr_status locking = tsr_lock(file, &cause);
+    if (locking != TSR_OK)
+        return tsr_fail(err, locking, "%s%s", cause.message, locking == TSR_ERR_IO ? "" : ADVICE);
     if (!matches(set, file, mark))
         return tsr_fail(err, TSR_ERR_INPUT,
                         "cannot append to %s: its checksum is wrong, so it has changed since the "
@@ -164,11 +125,12 @@ static const char *obstacle_to_appending(const tsr_checkpoint *resume)
 static tsr_status check_distinct(const tsr_file_set *set, const tsr_file_request *request, int kind,
                                  tsr_error *err)
 {
-    const char *others[TSR_FILE_KINDS + 2] = {request->inputs[0],
-                                              kind == TSR_FILE_CPT ? NULL : request->inputs[1]};
-    for (int k = 0; k < kind; k++) others[2 + k] = set->paths[k];
+    enum { INPUTS = 3 };
+    const char *others[INPUTS + TSR_FILE_KINDS] = {request->inputs[0], request->inputs[1],
+                                                   kind == TSR_FILE_CPT ? NULL : request->resumed};
+    for (int k = 0; k < kind; k++) others[INPUTS + k] = set->paths[k];
     const char *path = set->paths[kind];
-    for (int k = 0; k < 2 + kind; k++)
+    for (int k = 0; k < INPUTS + kind; k++)
         if (is_named(path, others[k]))
             return tsr_fail(err, TSR_ERR_INPUT,
                             "the output %s is the same file as %s; give it another name", path,
@@ -179,17 +141,15 @@ static tsr_status check_distinct(const tsr_file_set *set, const tsr_file_request
 static tsr_status check_paths(const tsr_file_set *set, const tsr_file_request *request,
                               tsr_error *err)
 {
-    if (!set->continued[TSR_FILE_LOG]) TSR_TRY(check_not_in_use(set->paths[TSR_FILE_LOG], err));
     for (int kind = 0; kind < TSR_FILE_KINDS; kind++) {
-        if (!set->paths[kind]) continue;
+        const char *path = set->paths[kind];
+        if (!path) continue;
         TSR_TRY(check_distinct(set, request, kind, err));
         if (kind < TSR_STREAMED_FILES && set->continued[kind]) continue;
-        const bool needs_no_backup =
-            kind == TSR_FILE_CPT && (set->owns_checkpoint || set->numbers_checkpoints);
-        const int max_backups = needs_no_backup ? 0 : set->max_backups;
-        TSR_TRY(tsr_check_creatable(set->paths[kind], max_backups, err));
+        TSR_TRY(tsr_check_unlocked(kind < TSR_STREAMED_FILES ? path : set->lock_paths[kind], err));
+        if (kind != TSR_FILE_CPT) TSR_TRY(tsr_check_creatable(path, set->max_backups, err));
     }
-    return TSR_OK;
+    return tsr_checkpoint_store_check(&set->checkpoints, err);
 }
 
 tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *request,
@@ -197,10 +157,9 @@ tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *reque
                                 tsr_error *err)
 {
     *set = (tsr_file_set){.max_backups = request->max_backups,
-                          .numbers_checkpoints = request->numbers_checkpoints,
                           .bare_series = request->bare_series,
-                          .part = resume ? resume->part + 1 : settings->simulation_part,
-                          .owns_checkpoint = resume != NULL};
+                          .is_new_run = !resume,
+                          .part = resume ? resume->part + 1 : settings->simulation_part};
     const char *obstacle = obstacle_to_appending(resume);
     if (obstacle && request->appending == TSR_APPEND_ALWAYS)
         return tsr_fail(err, TSR_ERR_INPUT, "-append is not possible: %s", obstacle);
@@ -212,7 +171,12 @@ tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *reque
     for (int kind = 0; kind < TSR_FILE_KINDS; kind++) {
         names[kind] = name_file(&set->pool, request, settings, kind, part);
         if (is_written(settings, (tsr_file_kind)kind)) set->paths[kind] = names[kind];
+        if (kind >= TSR_STREAMED_FILES && set->paths[kind])
+            set->lock_paths[kind] = tsr_path_of_lock(&set->pool, names[kind]);
     }
+    set->checkpoints =
+        tsr_checkpoint_store_new(set->paths[TSR_FILE_CPT], request->resumed,
+                                 request->numbers_checkpoints, set->max_backups, &set->pool);
     set->hash_buffer = TSR_NEW(&set->pool, tsr_u8, TSR_MAX_HASHED);
     TSR_TRY(tsr_pool_status(&set->pool, err));
 
@@ -228,20 +192,43 @@ static tsr_status cut_back(tsr_file *file, int64_t length, tsr_error *err)
     return tsr_fail(err, TSR_ERR_IO, "cannot append to %s: %s", file->path, strerror(errno));
 }
 
-/* Runs that start together all pass the checks. Only the holder of a log's lock renames it, so one
- * of them gets the log, and the others stop before they touch another file. */
-static tsr_status start_log(tsr_file_set *set, const tsr_notes *notes, tsr_error *err)
+/* Runs that start together all pass the checks. Only the holder of a file's lock renames or empties
+ * it, so one of them gets the log, and the others stop before they touch an output. */
+static tsr_status replace_file(tsr_file_set *set, int kind, const tsr_notes *notes, tsr_error *err)
 {
-    const char *path = set->paths[TSR_FILE_LOG];
-    tsr_error ignored;
-    tsr_file old;
-    tsr_status status = tsr_file_reopen(&old, path, &ignored) == TSR_OK ? claim(&old, err) : TSR_OK;
-    if (status == TSR_OK && old.error != ENOENT)
-        status = tsr_back_up(path, set->max_backups, notes, err);
-    (void)tsr_file_close(&old, &ignored);
+    const char *path = set->paths[kind];
+    tsr_file *file = &set->files[kind];
+    if (tsr_file_reopen(file, path, err) == TSR_OK) TSR_TRY(tsr_lock_if_possible(file, err));
+    /* They go first: after a kill, -cpi must not meet them beside the new files. */
+    if (kind == TSR_FILE_LOG && set->is_new_run)
+        TSR_TRY(tsr_checkpoint_store_vacate(&set->checkpoints, notes, err));
+    TSR_TRY(tsr_back_up(path, set->max_backups, notes, err));
+    tsr_file old = *file;
+    const tsr_status status = set->max_backups > 0 ? tsr_file_create_new(file, path, err)
+                                                   : tsr_file_create(file, path, err);
+    (void)tsr_file_close(&old, &(tsr_error){0});
+    return status;
+}
+
+static tsr_status start_file(tsr_file_set *set, int kind, const tsr_notes *notes, tsr_error *err)
+{
+    tsr_file *file = &set->files[kind];
+    tsr_status status = tsr_file_create_new(file, set->paths[kind], err);
+    if (file->error == EEXIST) status = replace_file(set, kind, notes, err);
     TSR_TRY(status);
-    TSR_TRY(tsr_file_create(&set->files[TSR_FILE_LOG], path, err));
-    return claim(&set->files[TSR_FILE_LOG], err);
+    TSR_TRY(tsr_lock_if_possible(file, err));
+    return tsr_sync_folder_of(file->path, err);
+}
+
+static tsr_status reserve_whole_files(tsr_file_set *set, tsr_error *err)
+{
+    for (int kind = TSR_STREAMED_FILES; kind < TSR_FILE_KINDS; kind++) {
+        if (!set->paths[kind]) continue;
+        TSR_TRY(tsr_reserve(&set->reservations[kind], set->lock_paths[kind], err));
+        tsr_draft_remove_stale(set->paths[kind]);
+        if (kind == TSR_FILE_CPT) tsr_draft_remove_stale(set->checkpoints.previous);
+    }
+    return TSR_OK;
 }
 
 tsr_status tsr_file_set_open(tsr_file_set *set, const tsr_notes *notes, tsr_error *err)
@@ -249,17 +236,12 @@ tsr_status tsr_file_set_open(tsr_file_set *set, const tsr_notes *notes, tsr_erro
     if (set->why_in_parts)
         tsr_note(notes, TSR_NOTE, "NOTE: %s, so this one writes %s and so on.", set->why_in_parts,
                  set->paths[TSR_FILE_LOG]);
+    TSR_TRY(reserve_whole_files(set, err));
     for (int kind = 0; kind < TSR_STREAMED_FILES; kind++) {
         tsr_file *file = &set->files[kind];
-        const bool is_new = set->paths[kind] && !set->continued[kind];
-        if (is_new && kind == TSR_FILE_LOG) {
-            TSR_TRY(start_log(set, notes, err));
-        } else if (is_new) {
-            TSR_TRY(tsr_back_up(set->paths[kind], set->max_backups, notes, err));
-            TSR_TRY(tsr_file_create(file, set->paths[kind], err));
-        }
-        if (kind >= TSR_FILE_DHDL && file->stream)
-            TSR_TRY(tsr_xvg_open(&set->series[kind], file, err));
+        if (!set->paths[kind]) continue;
+        if (!set->continued[kind]) TSR_TRY(start_file(set, kind, notes, err));
+        if (kind >= TSR_FILE_DHDL) TSR_TRY(tsr_xvg_open(&set->series[kind], file, err));
         if (set->continued[kind]) TSR_TRY(cut_back(file, set->kept_length[kind], err));
     }
     return TSR_OK;
@@ -304,14 +286,49 @@ tsr_status tsr_file_set_mark(tsr_file_set *set, tsr_file_mark marks[TSR_STREAMED
     return TSR_OK;
 }
 
+tsr_status tsr_file_set_configuration(tsr_file_set *set, tsr_file **file, tsr_error *err)
+{
+    const char *path = set->paths[TSR_FILE_GRO];
+    *file = &set->configuration.file;
+    struct stat about;
+    const bool is_device = stat(path, &about) == 0 && !S_ISREG(about.st_mode);
+    if (is_device && set->max_backups == 0) return tsr_file_create(*file, path, err);
+    return tsr_draft_open(&set->configuration, path, err);
+}
+
+/* Failures stick to the file. */
+static void finish_file(tsr_file *file)
+{
+    tsr_error ignored;
+    (void)tsr_file_sync(file, &ignored);
+    (void)tsr_file_close(file, &ignored);
+}
+
+tsr_status tsr_file_set_finish(tsr_file_set *set, tsr_error *err)
+{
+    for (int kind = TSR_FILE_LOG + 1; kind < TSR_STREAMED_FILES; kind++) {
+        tsr_xvg_close(&set->series[kind]);
+        finish_file(&set->files[kind]);
+    }
+    finish_file(&set->configuration.file);
+    TSR_TRY(tsr_file_set_flush(set, err));
+    return tsr_file_flush(&set->configuration.file, err);
+}
+
+static tsr_status publish_configuration(tsr_file_set *set, tsr_error *err)
+{
+    if (!set->configuration.path[0]) return TSR_OK;
+    return tsr_draft_publish(&set->configuration, set->paths[TSR_FILE_GRO], err);
+}
+
 tsr_status tsr_file_set_close(tsr_file_set *set, tsr_error *err)
 {
-    tsr_status status = TSR_OK;
-    for (int kind = TSR_STREAMED_FILES - 1; kind >= 0; kind--) { /* the log's lock goes last */
-        tsr_xvg_close(&set->series[kind]);
-        const tsr_status closed = tsr_file_close(&set->files[kind], err);
-        if (closed != TSR_OK) status = closed;
-    }
+    tsr_status status = tsr_file_set_finish(set, err);
+    finish_file(&set->files[TSR_FILE_LOG]);
+    if (status == TSR_OK) status = tsr_file_flush(&set->files[TSR_FILE_LOG], err);
+    if (status == TSR_OK) status = publish_configuration(set, err);
+    tsr_draft_discard(&set->configuration);
+    for (int kind = 0; kind < TSR_FILE_KINDS; kind++) tsr_release(&set->reservations[kind]);
     tsr_pool_free(&set->pool);
     *set = (tsr_file_set){0};
     return status;

@@ -2,8 +2,10 @@
 #ifndef TSR_RUN_FILE_SET_H
 #define TSR_RUN_FILE_SET_H
 
-#include "io/cpt.h"
 #include "io/xvg.h"
+#include "run/checkpoint_store.h"
+#include "run/draft.h"
+#include "run/lock.h"
 
 typedef enum tsr_file_kind {
     TSR_FILE_LOG,
@@ -27,8 +29,8 @@ typedef enum tsr_appending {
 
 typedef struct tsr_file_request {
     const char *paths[TSR_FILE_KINDS]; /* borrowed. NULL for an unwanted .edr, .xvg, .gro or .cpt */
-    const char
-        *inputs[2]; /* that no output may replace: the .tpr, and a .cpt, a rerun's frames or NULL */
+    const char *inputs[2]; /* that no output may replace: the .tpr, and a rerun's frames or NULL */
+    const char *resumed;   /* the checkpoint that the run continues from, or NULL */
     /* The user did not choose this name. If series share it, those of pulling get a suffix. */
     bool is_default[TSR_FILE_KINDS];
     bool bare_series; /* they get no heading */
@@ -42,18 +44,21 @@ typedef struct tsr_file_set {
     tsr_pool pool;
     const char *paths[TSR_FILE_KINDS]; /* NULL for what this run does not write */
     int max_backups;
-    bool numbers_checkpoints, bare_series;
+    bool bare_series, is_new_run;
     int part;
     const char *why_in_parts; /* NULL unless that is so without -noappend */
-    bool owns_checkpoint;     /* what lies under that name is this simulation's, and may rotate */
     tsr_file files[TSR_STREAMED_FILES];
     tsr_xvg series[TSR_STREAMED_FILES]; /* from TSR_FILE_DHDL on */
     bool continued[TSR_STREAMED_FILES];
     int64_t kept_length[TSR_STREAMED_FILES];
     tsr_u8 *hash_buffer;
+    const char *lock_paths[TSR_FILE_KINDS]; /* from TSR_STREAMED_FILES on, like the next */
+    tsr_reservation reservations[TSR_FILE_KINDS];
+    tsr_checkpoint_store checkpoints;
+    tsr_draft configuration;
 } tsr_file_set;
 
-/* Makes every check, and changes nothing on disk. A log that is to be continued stays locked.
+/* Makes every check, and changes nothing on disk. Files that are to be continued stay locked.
  * `resume` is NULL for a new run. The set must be closed even after a failure. */
 tsr_status tsr_file_set_prepare(tsr_file_set *set, const tsr_file_request *request,
                                 const tsr_settings *settings, const tsr_checkpoint *resume,
@@ -73,6 +78,14 @@ tsr_status tsr_file_set_flush(tsr_file_set *set, tsr_error *err);
 tsr_status tsr_file_set_mark(tsr_file_set *set, tsr_file_mark marks[TSR_STREAMED_FILES], int *count,
                              tsr_error *err);
 
+/* Where to write the final configuration. */
+tsr_status tsr_file_set_configuration(tsr_file_set *set, tsr_file **file, tsr_error *err);
+
+/* Puts all files but the log on disk, and closes them. */
+tsr_status tsr_file_set_finish(tsr_file_set *set, tsr_error *err);
+
+/* Does so with the log too. Only if no write has failed does the final configuration then get its
+ * name, because job chains take it to mean that all went well. */
 tsr_status tsr_file_set_close(tsr_file_set *set, tsr_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "run/paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,8 +21,8 @@ const char *tsr_path_extension(const char *path)
 }
 
 /* The path up to stem_end, the suffix, and the extension. */
-static const char *splice(tsr_pool *pool, const char *path, const char *stem_end,
-                          const char *suffix, const char *extension)
+static const char *compose(tsr_pool *pool, const char *path, const char *stem_end,
+                           const char *suffix, const char *extension)
 {
     const size_t size = (size_t)(stem_end - path) + strlen(suffix) + strlen(extension) + 1;
     char *name = TSR_NEW(pool, char, size);
@@ -33,12 +34,13 @@ static const char *splice(tsr_pool *pool, const char *path, const char *stem_end
 const char *tsr_path_with_suffix(tsr_pool *pool, const char *path, const char *suffix)
 {
     const char *extension = tsr_path_extension(path);
-    return splice(pool, path, extension, suffix, extension);
+    return compose(pool, path, extension, suffix, extension);
 }
 
-const char *tsr_path_temporary(tsr_pool *pool, const char *path)
+const char *tsr_path_of_lock(tsr_pool *pool, const char *path)
 {
-    return splice(pool, path, path + strlen(path), "", ".tmp");
+    const char *hidden = compose(pool, path, own_name(path), ".", own_name(path));
+    return hidden ? compose(pool, hidden, hidden + strlen(hidden), "", ".lock") : NULL;
 }
 
 /* Where .partNNNN starts, or else the extension. */
@@ -56,7 +58,7 @@ const char *tsr_path_with_part(tsr_pool *pool, const char *path, int part)
 {
     char suffix[32];
     (void)snprintf(suffix, sizeof suffix, ".part%04d", part);
-    return splice(pool, path, part_start(path), suffix, tsr_path_extension(path));
+    return compose(pool, path, part_start(path), suffix, tsr_path_extension(path));
 }
 
 bool tsr_path_has_part(const char *path)
@@ -95,6 +97,11 @@ static tsr_status name_backup(const char *path, int max_backups, char backup[PAT
                     path, max_backups);
 }
 
+static void name_folder(const char *path, char folder[PATH_MAX])
+{
+    (void)snprintf(folder, PATH_MAX, "%.*s.", (int)(own_name(path) - path), path);
+}
+
 tsr_status tsr_check_creatable(const char *path, int max_backups, tsr_error *err)
 {
     struct stat about;
@@ -105,11 +112,29 @@ tsr_status tsr_check_creatable(const char *path, int max_backups, tsr_error *err
         return cannot_create(path, errno, err);
 
     char name[PATH_MAX];
-    (void)snprintf(name, sizeof name, "%.*s.", (int)(own_name(path) - path), path);
+    name_folder(path, name);
     if (access(name, W_OK | X_OK) != 0)
         return tsr_fail(err, TSR_ERR_IO, "cannot create %s: its folder %s", path,
                         errno == ENOENT ? "does not exist" : "cannot be written to");
     return name_backup(path, max_backups, name, err);
+}
+
+tsr_status tsr_rename(const char *path, const char *new_path, tsr_error *err)
+{
+    if (rename(path, new_path) == 0) return TSR_OK;
+    return tsr_fail(err, TSR_ERR_IO, "cannot rename %s to %s: %s", path, new_path, strerror(errno));
+}
+
+tsr_status tsr_sync_folder_of(const char *path, tsr_error *err)
+{
+    char name[PATH_MAX];
+    name_folder(path, name);
+    const int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int cause = folder >= 0 && fsync(folder) == 0 ? 0 : errno;
+    if (folder >= 0) close(folder);
+    /* A folder that may not be listed cannot be synced, nor can those of some file systems. */
+    if (!cause || cause == EACCES || cause == EINVAL) return TSR_OK;
+    return tsr_fail(err, TSR_ERR_IO, "cannot write the folder of %s: %s", path, strerror(cause));
 }
 
 tsr_status tsr_back_up(const char *path, int max_backups, const tsr_notes *notes, tsr_error *err)
@@ -117,9 +142,7 @@ tsr_status tsr_back_up(const char *path, int max_backups, const tsr_notes *notes
     char backup[PATH_MAX];
     TSR_TRY(name_backup(path, max_backups, backup, err));
     if (!backup[0]) return TSR_OK;
-    if (rename(path, backup) != 0)
-        return tsr_fail(err, TSR_ERR_IO, "cannot rename %s to %s: %s", path, backup,
-                        strerror(errno));
+    TSR_TRY(tsr_rename(path, backup, err));
     tsr_note(notes, TSR_NOTE, "Backed up %s to %s", path, backup);
     return TSR_OK;
 }

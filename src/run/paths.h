@@ -13,8 +13,8 @@ const char *tsr_path_extension(const char *path);
 /* md.cpt and "_prev" give md_prev.cpt. */
 const char *tsr_path_with_suffix(tsr_pool *pool, const char *path, const char *suffix);
 
-/* md.cpt gives md.cpt.tmp, which no pattern for checkpoints matches. */
-const char *tsr_path_temporary(tsr_pool *pool, const char *path);
+/* md.cpt gives .md.cpt.lock. */
+const char *tsr_path_of_lock(tsr_pool *pool, const char *path);
 
 /* md.xtc and md.part0001.xtc both become md.part0002.xtc. */
 const char *tsr_path_with_part(tsr_pool *pool, const char *path, int part);
@@ -25,6 +25,11 @@ bool tsr_is_same_file(const char *path, const char *other);
 
 /* Whether a file could be put there, after a backup as below. Touches nothing. */
 tsr_status tsr_check_creatable(const char *path, int max_backups, tsr_error *err);
+
+tsr_status tsr_rename(const char *path, const char *new_path, tsr_error *err);
+
+/* Waits until the names in the file's folder are on disk, which syncing the file does not do. */
+tsr_status tsr_sync_folder_of(const char *path, tsr_error *err);
 
 /* Renames a file that exists to #NAME.N#, with the least free N, and says so. Does nothing with
  * max_backups = 0, and fails if that many exist. */

@@ -11,10 +11,8 @@
 #include "io/xtc.h"
 #include "run/paths.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 typedef struct energy_point {
     double time, conserved;
@@ -159,62 +157,9 @@ static void log_note(void *log, tsr_note_level level, const char *line)
     tsr_file_print(log, "%s\n", line);
 }
 
-static tsr_status back_up(tsr_recorder *r, const char *path, tsr_error *err)
+static tsr_notes log_notes(tsr_recorder *r)
 {
-    const tsr_notes notes = {log_note, tsr_recorder_log(r)};
-    return tsr_back_up(path, r->set.max_backups, &notes, err);
-}
-
-/* Closes a file that was written whole, and leaves no torn one behind. */
-static tsr_status complete(tsr_file *file, tsr_error *err)
-{
-    (void)tsr_file_sync(file, err);
-    const tsr_status status = tsr_file_close(file, err);
-    if (status != TSR_OK) (void)unlink(file->path);
-    return status;
-}
-
-/* The old checkpoint gets a second name rather than a new one, where the file system allows, so
- * that the usual name is never missing. */
-static void keep_as_previous(const char *path, const char *previous)
-{
-    if (access(path, F_OK) != 0) return;
-    (void)unlink(previous);
-    if (link(path, previous) != 0) (void)rename(path, previous);
-}
-
-/* A checkpoint gets its name only when it is complete. */
-static tsr_status store_checkpoint(const tsr_recorder *r, const tsr_checkpoint *checkpoint,
-                                   const char *path, tsr_pool *names, tsr_error *err)
-{
-    const char *fresh = tsr_path_temporary(names, r->set.paths[TSR_FILE_CPT]);
-    const char *previous = tsr_path_with_suffix(names, path, "_prev");
-    TSR_TRY(tsr_pool_status(names, err));
-
-    tsr_file file;
-    TSR_TRY(tsr_file_create(&file, fresh, err));
-    tsr_cpt_write(&file, r->model, checkpoint);
-    TSR_TRY(complete(&file, err));
-    if (!r->set.numbers_checkpoints) keep_as_previous(path, previous);
-    if (rename(fresh, path) == 0) return TSR_OK;
-    return tsr_fail(err, TSR_ERR_IO, "cannot rename %s to %s: %s", fresh, path, strerror(errno));
-}
-
-/* Backs up what lies under that name, unless it is this simulation's last checkpoint. */
-static tsr_status name_checkpoint(tsr_recorder *r, int64_t step, tsr_pool *names, const char **path,
-                                  tsr_error *err)
-{
-    *path = r->set.paths[TSR_FILE_CPT];
-    if (r->set.numbers_checkpoints) {
-        char suffix[32];
-        (void)snprintf(suffix, sizeof suffix, "_step%lld", (long long)step);
-        *path = tsr_path_with_suffix(names, *path, suffix);
-        TSR_TRY(tsr_pool_status(names, err));
-    } else if (r->set.owns_checkpoint) {
-        return TSR_OK;
-    }
-    r->set.owns_checkpoint = true;
-    return back_up(r, *path, err);
+    return (tsr_notes){log_note, tsr_recorder_log(r)};
 }
 
 static tsr_status write_checkpoint(tsr_recorder *r, const tsr_state *state, tsr_error *err)
@@ -232,14 +177,9 @@ static tsr_status write_checkpoint(tsr_recorder *r, const tsr_state *state, tsr_
            sizeof checkpoint.box_shape);
     tsr_file_print(tsr_recorder_log(r), "Writing checkpoint, step %lld at %s\n\n",
                    (long long)state->step, tsr_date_now().text);
-
-    tsr_pool names = {0};
-    const char *path = NULL;
-    tsr_status status = name_checkpoint(r, state->step, &names, &path, err);
-    if (status == TSR_OK) status = tsr_file_set_mark(&r->set, marks, &checkpoint.file_count, err);
-    if (status == TSR_OK) status = store_checkpoint(r, &checkpoint, path, &names, err);
-    tsr_pool_free(&names);
-    return status;
+    TSR_TRY(tsr_file_set_mark(&r->set, marks, &checkpoint.file_count, err));
+    const tsr_notes notes = log_notes(r);
+    return tsr_checkpoint_store_put(&r->set.checkpoints, r->model, &checkpoint, &notes, err);
 }
 
 static tsr_status write_dhdl(tsr_recorder *r, const tsr_snapshot *snapshot, tsr_error *err)
@@ -319,18 +259,21 @@ static tsr_status write_configuration(tsr_recorder *r, const tsr_snapshot *snaps
     if (!r->model->settings.periodic_molecules)
         TSR_TRY(tsr_make_whole(topology, tsr_model_box(r->model, snapshot->state.box),
                                snapshot->state.x, err));
-    TSR_TRY(back_up(r, path, err));
-    tsr_file file;
-    TSR_TRY(tsr_file_create(&file, path, err));
+    tsr_file *file = NULL;
+    TSR_TRY(tsr_file_set_configuration(&r->set, &file, err));
     const tsr_frame frame = frame_of(r, snapshot, minimises(r) ? TSR_DUE_X : TSR_DUE_X | TSR_DUE_V);
     const char *format = tsr_path_extension(path);
     if (strcasecmp(format, ".gro") == 0)
-        tsr_gro_write(&file, topology, &frame);
+        tsr_gro_write(file, topology, &frame);
     else if (strcasecmp(format, ".g96") == 0)
-        tsr_g96_write(&file, topology, &frame);
+        tsr_g96_write(file, topology, &frame);
     else
-        tsr_pdb_write(&file, topology, &frame);
-    return complete(&file, err);
+        tsr_pdb_write(file, topology, &frame);
+    TSR_TRY(tsr_file_sync(file, err));
+    const tsr_notes notes = log_notes(r);
+    const tsr_status status = tsr_back_up(path, r->set.max_backups, &notes, err);
+    if (status != TSR_OK) tsr_draft_discard(&r->set.configuration); /* it would replace the old */
+    return status;
 }
 
 /* The readings before the snapshot's own step, or that of this step. */
@@ -369,7 +312,6 @@ tsr_status tsr_recorder_write(tsr_recorder *r, const tsr_snapshot *snapshot, tsr
     }
     if (due & TSR_DUE_XTC) TSR_TRY(write_compressed(r, snapshot, err));
     TSR_TRY(tsr_file_set_flush(&r->set, err));
-    /* Last, because job chains take this file to mean that all went well. */
     if ((due & TSR_DUE_LAST) && r->set.paths[TSR_FILE_GRO])
         TSR_TRY(write_configuration(r, snapshot, err));
     return TSR_OK;
@@ -387,6 +329,11 @@ void tsr_recorder_log_summary(tsr_recorder *r)
             r->set.part, span, first.time, last.time,
             (last.conserved - first.conserved) / (span * r->model->topology.atom_count));
     tsr_log_averages(tsr_recorder_log(r), &r->table, &r->sums);
+}
+
+tsr_status tsr_recorder_finish(tsr_recorder *r, tsr_error *err)
+{
+    return tsr_file_set_finish(&r->set, err);
 }
 
 tsr_status tsr_recorder_close(tsr_recorder *r, tsr_error *err)

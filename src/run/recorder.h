@@ -25,7 +25,11 @@ tsr_status tsr_recorder_write(tsr_recorder *recorder, const tsr_snapshot *snapsh
 /* The drift of the conserved energy, and the averages. */
 void tsr_recorder_log_summary(tsr_recorder *recorder);
 
-/* Frees the recorder, whatever it returns. Accepts NULL. */
+/* Puts all but the log on disk and closes it, so that the log can say whether all went well. */
+tsr_status tsr_recorder_finish(tsr_recorder *recorder, tsr_error *err);
+
+/* Closes what is open, and gives the final configuration its name unless a write has failed. Frees
+ * the recorder, whatever it returns. Accepts NULL. */
 tsr_status tsr_recorder_close(tsr_recorder *recorder, tsr_error *err);
 
 #endif

@@ -9,10 +9,13 @@
 
 /* Room for a checkpoint and a frame of a million atoms. A larger job gets the queue to itself. */
 enum { QUEUE_BYTES = 48 << 20 };
+/* A checkpoint waits for the disk however small it is, so it takes at least this much room. Else a
+ * run that is told to stop could have thousands still to write. */
+enum { CHECKPOINT_ROOM = QUEUE_BYTES / 4 };
 
 typedef struct job {
     struct job *next;
-    size_t bytes;
+    size_t bytes;     /* of room in the queue */
     const char *line; /* for the log; NULL for a snapshot */
     tsr_snapshot snapshot;
     double data[]; /* what the pointers above lead to */
@@ -97,15 +100,15 @@ tsr_status tsr_writer_start(tsr_recorder *recorder, const tsr_model *model, tsr_
 }
 
 /* Waits for room. On NULL the writer has failed. */
-static job *new_job(tsr_writer *w, size_t data_bytes)
+static job *new_job(tsr_writer *w, size_t data_bytes, size_t least_room)
 {
-    const size_t bytes = sizeof(job) + data_bytes;
+    const size_t bytes = sizeof(job) + data_bytes, room = bytes > least_room ? bytes : least_room;
     pthread_mutex_lock(&w->mutex);
-    while (w->queued_bytes > 0 && w->queued_bytes + bytes > QUEUE_BYTES)
+    while (w->queued_bytes > 0 && w->queued_bytes + room > QUEUE_BYTES)
         pthread_cond_wait(&w->changed, &w->mutex);
     job *j = malloc(bytes);
     if (j) {
-        *j = (job){.bytes = bytes};
+        *j = (job){.bytes = room};
     } else if (w->status == TSR_OK) {
         w->status =
             tsr_fail(&w->error, TSR_ERR_MEMORY, "out of host memory: output needed %.1f MB more",
@@ -156,8 +159,10 @@ static void queue_snapshot(tsr_writer *w, const tsr_snapshot *snapshot)
     const size_t reading_bytes =
         (size_t)snapshot->pull.count * (size_t)tsr_pull_reading_size(w->pull) * sizeof(double);
 
-    job *j = new_job(w, centre_bytes + reading_bytes + report_bytes + by_group_bytes + gap_bytes +
-                            bath_bytes + x_bytes + v_bytes + state_v_bytes + f_bytes);
+    job *j = new_job(w,
+                     centre_bytes + reading_bytes + report_bytes + by_group_bytes + gap_bytes +
+                         bath_bytes + x_bytes + v_bytes + state_v_bytes + f_bytes,
+                     due & TSR_DUE_CHECKPOINT ? CHECKPOINT_ROOM : 0);
     if (!j) return;
     char *cursor = (char *)j->data;
     j->snapshot = *snapshot;
@@ -194,7 +199,7 @@ tsr_status tsr_writer_submit(tsr_writer *w, const tsr_snapshot *snapshot, tsr_er
 void tsr_writer_log(tsr_writer *w, const char *line)
 {
     const size_t size = strlen(line) + 1;
-    job *j = new_job(w, size);
+    job *j = new_job(w, size, 0);
     if (!j) return;
     j->line = memcpy(j->data, line, size);
     enqueue(w, j);
