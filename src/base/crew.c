@@ -3,6 +3,7 @@
  * worker that comes late needs no notion of which job it has missed. */
 #include "base/crew.h"
 
+#include "base/clock.h"
 #include "base/signpost.h"
 
 #include <signal.h>
@@ -11,12 +12,21 @@
 
 enum { APART = 128 }; /* bytes: processors fetch cache lines in pairs */
 
+/* Job 0 is that of tsr_crew_run, and the side jobs follow. */
+enum { FRONT = 0, JOBS = 1 + TSR_MOST_SIDE_JOBS };
+
+typedef struct job {
+    tsr_task *task;
+    void *context;
+    double *account;
+} job;
+
 typedef struct share {
     uint32_t first, end;
 } share;
 
 typedef struct member {
-    _Alignas(APART) _Atomic share left;
+    _Alignas(APART) _Atomic share left[JOBS];
     tsr_crew *crew;
     pthread_t thread;
 } member;
@@ -25,86 +35,167 @@ struct tsr_crew {
     int size, started;
     tsr_patience of_workers, of_leader;
 
-    _Alignas(APART) tsr_signpost jobs; /* counts them */
-    tsr_task *task;
-    void *context;
+    _Alignas(APART) tsr_signpost calls; /* changes with each new job */
     atomic_bool is_dismissed;
+    atomic_int side_jobs;
+    job jobs[JOBS];
 
-    _Alignas(APART) tsr_signpost undone; /* units of the job */
+    _Alignas(APART) tsr_signpost front_undone; /* units */
+    _Alignas(APART) tsr_signpost side_undone;
+    _Alignas(APART) double *account;
     member members[];
 };
 
 /* A unit from the near end of a worker's own share or the far end of another's, or -1. */
-static int take_unit(member *owner, bool is_own)
+static int take_unit(_Atomic share *from, bool is_own)
 {
-    share left = atomic_load_explicit(&owner->left, memory_order_relaxed);
+    share left = atomic_load_explicit(from, memory_order_relaxed);
     while (left.first < left.end) {
         const share rest = {left.first + is_own, left.end - !is_own};
-        if (atomic_compare_exchange_weak(&owner->left, &left, rest))
+        if (atomic_compare_exchange_weak(from, &left, rest))
             return (int)(is_own ? left.first : rest.end);
     }
     return -1;
 }
 
-/* Goes down through the workers, since the far end of the share below adjoins one's own. */
-static void take_part(tsr_crew *crew, int worker)
+/* A worker helps the others in falling order, since the far end of the share below adjoins its own.
+ */
+static int next_to_help(const tsr_crew *crew, int owner)
 {
+    return (owner ? owner : crew->size) - 1;
+}
+
+static void count_done(tsr_signpost *undone, uint32_t units)
+{
+    if (units && atomic_fetch_sub(&undone->value, units) == units) tsr_wake(undone);
+}
+
+static void work_in_front(tsr_crew *crew, int worker)
+{
+    const job *front = &crew->jobs[FRONT];
     uint32_t done = 0;
-    for (int visited = 0, owner = worker; visited < crew->size; visited++) {
-        for (int unit; (unit = take_unit(&crew->members[owner], owner == worker)) >= 0; done++)
-            crew->task(crew->context, unit, worker);
-        owner = (owner ? owner : crew->size) - 1;
+    int owner = worker;
+    do {
+        _Atomic share *left = &crew->members[owner].left[FRONT];
+        for (int unit; (unit = take_unit(left, owner == worker)) >= 0; done++)
+            front->task(front->context, unit, worker);
+        owner = next_to_help(crew, owner);
+    } while (owner != worker);
+    count_done(&crew->front_undone, done);
+}
+
+static void run_side_unit(const tsr_crew *crew, const job *side, int unit, int worker)
+{
+    const bool is_timed = worker == 0 && crew->account && side->account;
+    const double start = is_timed ? tsr_seconds() : 0;
+    side->task(side->context, unit, worker);
+    if (!is_timed) return;
+    const double seconds = tsr_seconds() - start;
+    *side->account += seconds;
+    *crew->account -= seconds;
+}
+
+/* Until no side job has a unit left, and only while the watched word equals `value`, or
+ * only while it does not. */
+static void work_aside(tsr_crew *crew, int worker, const tsr_signpost *watched, uint32_t value,
+                       bool while_equal)
+{
+    const int last = atomic_load(&crew->side_jobs);
+    uint32_t done = 0;
+    for (int owner = worker, j = 1; j <= last;) {
+        if ((atomic_load(&watched->value) == value) != while_equal) break;
+        const int unit = take_unit(&crew->members[owner].left[j], owner == worker);
+        if (unit >= 0) {
+            run_side_unit(crew, &crew->jobs[j], unit, worker);
+            done++;
+        } else if (++j > last && (owner = next_to_help(crew, owner)) != worker) {
+            j = 1;
+        }
     }
-    if (done && atomic_fetch_sub(&crew->undone.value, done) == done) tsr_wake(&crew->undone);
+    count_done(&crew->side_undone, done);
 }
 
 static void *serve(void *argument)
 {
     const member *self = argument;
     tsr_crew *crew = self->crew;
+    const int worker = (int)(self - crew->members);
     for (uint32_t seen = 0;;) {
-        seen = tsr_await_change(&crew->jobs, seen, crew->of_workers);
+        seen = tsr_await_change(&crew->calls, seen, crew->of_workers);
         if (atomic_load(&crew->is_dismissed)) return NULL;
-        take_part(crew, (int)(self - crew->members));
+        work_in_front(crew, worker);
+        work_aside(crew, worker, &crew->calls, seen, true);
     }
 }
 
 static void call_workers(tsr_crew *crew)
 {
-    atomic_fetch_add(&crew->jobs.value, 1);
-    tsr_wake(&crew->jobs);
+    atomic_fetch_add(&crew->calls.value, 1);
+    tsr_wake(&crew->calls);
 }
 
-/* Without `firsts`, the shares are even. */
-static void run(tsr_crew *crew, int units, const int *firsts, tsr_task *task, void *context)
+static void deal(tsr_crew *crew, int j, int units, const int *firsts)
 {
-    if (crew->size == 1 || units <= 1) {
-        for (int unit = 0; unit < units; unit++) task(context, unit, 0);
-        return;
-    }
-    crew->task = task;
-    crew->context = context;
-    atomic_store_explicit(&crew->undone.value, (uint32_t)units, memory_order_relaxed);
     for (int w = 0, first = 0; w < crew->size; w++) {
         const int end = firsts ? firsts[w + 1] : tsr_part_start(units, w + 1, crew->size);
         const share whole = {(uint32_t)first, (uint32_t)end};
-        atomic_store_explicit(&crew->members[w].left, whole, memory_order_release);
+        atomic_store_explicit(&crew->members[w].left[j], whole, memory_order_release);
         first = end;
     }
-    call_workers(crew);
-    take_part(crew, 0);
-    for (uint32_t undone = atomic_load(&crew->undone.value); undone > 0;)
-        undone = tsr_await_change(&crew->undone, undone, crew->of_leader);
+}
+
+/* The leader's wait, which side jobs fill. */
+static void see_through(tsr_crew *crew, tsr_signpost *undone)
+{
+    work_aside(crew, 0, undone, 0, false);
+    for (uint32_t units = atomic_load(&undone->value); units > 0;)
+        units = tsr_await_change(undone, units, crew->of_leader);
+}
+
+static void run_alone(int units, tsr_task *task, void *context)
+{
+    for (int unit = 0; unit < units; unit++) task(context, unit, 0);
 }
 
 void tsr_crew_run(tsr_crew *crew, int units, tsr_task *task, void *context)
 {
-    run(crew, units, NULL, task, context);
+    if (crew->size == 1 || units <= 1) {
+        run_alone(units, task, context);
+        return;
+    }
+    crew->jobs[FRONT] = (job){task, context, NULL};
+    atomic_store_explicit(&crew->front_undone.value, (uint32_t)units, memory_order_relaxed);
+    deal(crew, FRONT, units, NULL);
+    call_workers(crew);
+    work_in_front(crew, 0);
+    see_through(crew, &crew->front_undone);
 }
 
-void tsr_crew_run_shares(tsr_crew *crew, const int *firsts, tsr_task *task, void *context)
+void tsr_crew_post(tsr_crew *crew, int units, const int *firsts, tsr_task *task, void *context)
 {
-    run(crew, firsts[crew->size], firsts, task, context);
+    if (crew->size == 1 || units <= 0) {
+        run_alone(units, task, context);
+        return;
+    }
+    if (atomic_load(&crew->side_jobs) == TSR_MOST_SIDE_JOBS) tsr_crew_finish(crew);
+    const int j = atomic_load(&crew->side_jobs) + 1;
+    crew->jobs[j] = (job){task, context, crew->account};
+    atomic_fetch_add(&crew->side_undone.value, (uint32_t)units);
+    deal(crew, j, units, firsts);
+    atomic_store(&crew->side_jobs, j);
+    call_workers(crew);
+}
+
+void tsr_crew_finish(tsr_crew *crew)
+{
+    if (atomic_load(&crew->side_jobs) == 0) return;
+    see_through(crew, &crew->side_undone);
+    atomic_store(&crew->side_jobs, 0);
+}
+
+void tsr_crew_charge_to(tsr_crew *crew, double *seconds)
+{
+    crew->account = seconds;
 }
 
 /* A thread inherits its signal mask. Returns 0, or why the next thread did not start. */

@@ -35,8 +35,18 @@ typedef void tsr_task(void *context, int unit, int worker);
 /* Runs units 0 to units - 1, and returns when all are done. They see what the caller wrote before,
  * and the caller sees what they wrote. */
 void tsr_crew_run(tsr_crew *crew, int units, tsr_task *task, void *context);
-/* The same for units of uneven cost: worker w starts on firsts[w] to firsts[w + 1] - 1. */
-void tsr_crew_run_shares(tsr_crew *crew, const int *firsts, tsr_task *task, void *context);
+
+/* Side jobs fill the gaps: a worker takes their units, in the order of posting, whenever the job of
+ * tsr_crew_run has none for it. They are complete when tsr_crew_finish returns, and the context
+ * must last until then. With `firsts`, the share of worker w is units firsts[w] to firsts[w + 1] -
+ * 1, which suits units of uneven cost. A job beyond the most first finishes the others. */
+enum { TSR_MOST_SIDE_JOBS = 7 };
+void tsr_crew_post(tsr_crew *crew, int units, const int *firsts, tsr_task *task, void *context);
+void tsr_crew_finish(tsr_crew *crew);
+
+/* For a caller that times its calls by the clock. The time that it spends on a side job moves from
+ * the account now in force to the one under which the job was posted. NULL keeps no account. */
+void tsr_crew_charge_to(tsr_crew *crew, double *seconds);
 
 /* Where part `part` of `parts` even parts of `count` things starts. */
 static inline int tsr_part_start(int count, int part, int parts)

@@ -4,7 +4,7 @@ tsr_atoms tsr_atoms_create(tsr_device *device, int count, int slots, int sum_cou
 {
     const int per_cache_line = 16; /* so that workers share none, on any processor */
     const int sum_stride = tsr_divide_up(2 * sum_count, per_cache_line) * per_cache_line;
-    return (tsr_atoms){
+    tsr_atoms atoms = {
         .count = count,
         .slots = slots,
         .home_slots = slots,
@@ -13,15 +13,22 @@ tsr_atoms tsr_atoms_create(tsr_device *device, int count, int slots, int sum_cou
         .slot_of_atom = TSR_DEVICE_NEW(device, int, count),
         .box = TSR_DEVICE_NEW(device, tsr_box, 1),
         .clock = TSR_DEVICE_NEW(device, tsr_clock, 1),
-        .forces = {.narrow = TSR_DEVICE_NEW(device, int, 3 * slots),
-                   .wide = TSR_DEVICE_NEW(device, tsr_i64, 3 * slots),
-                   .alarm = TSR_DEVICE_NEW(device, tsr_alarm, 1),
+        .forces = {.alarm = TSR_DEVICE_NEW(device, tsr_alarm, 1),
                    .stride = slots,
                    .narrow_limit = TSR_NARROW_FORCE_LIMIT},
         .sum_count = sum_count,
         .sum_stride = sum_stride,
         .sums = TSR_DEVICE_NEW(device, tsr_i64, tsr_device_describe(device)->workers * sum_stride),
     };
+    tsr_atoms_renew_forces(device, &atoms);
+    return atoms;
+}
+
+void tsr_atoms_renew_forces(tsr_device *device, tsr_atoms *atoms)
+{
+    atoms->forces.narrow = TSR_DEVICE_NEW(device, int, 3 * atoms->slots);
+    atoms->forces.wide = TSR_DEVICE_NEW(device, tsr_i64, 3 * atoms->slots);
+    atoms->ledgers = tsr_ledgers_create(device, atoms->forces);
 }
 
 void tsr_atoms_set_energy_groups(tsr_device *device, tsr_atoms *atoms, const tsr_u8 *of_atom,

@@ -5,7 +5,7 @@
 #ifndef TSR_DEVICE_ATOMS_H
 #define TSR_DEVICE_ATOMS_H
 
-#include "device/device.h"
+#include "device/ledger.h"
 #include "physics/box.h"
 #include "physics/clock.h"
 #include "physics/forces.h"
@@ -25,7 +25,8 @@ typedef struct tsr_atoms {
     tsr_box *box;
     tsr_clock *clock;
 
-    tsr_forces forces; /* its stride is `slots` */
+    tsr_forces forces;    /* its stride is `slots` */
+    tsr_ledgers *ledgers; /* for them, on the host */
     int sum_count;
     int sum_stride;
     tsr_i64 *sums; /* [workers][sum_stride] */
@@ -35,6 +36,9 @@ typedef struct tsr_atoms {
 
 /* Allocates the arrays, zeroed. sum_count is at least TSR_SUM_FORCE_COUNT. */
 tsr_atoms tsr_atoms_create(tsr_device *device, int count, int slots, int sum_count);
+
+/* Gives the atoms other force arrays, zeroed. They keep their alarm. */
+void tsr_atoms_renew_forces(tsr_device *device, tsr_atoms *atoms);
 
 /* Gives the last tsr_group_sum_count(count, walls) sums to energy groups. of_atom is on the host.
  * Call it before any module is set up. */

@@ -89,7 +89,8 @@ tsr_status tsr_device_status(const tsr_device *device, tsr_error *err);
 /* Records a failure, unless there is one already. */
 void tsr_device_fail(tsr_device *device, tsr_status status, const char *format, ...) TSR_PRINTF(3);
 
-/* Work in one stream runs in order; streams may overlap. The host runs everything at once. */
+/* Work in one stream runs in order; streams may overlap. The host runs everything at once, but
+ * for the jobs of device/ledger.h. */
 typedef enum tsr_stream {
     TSR_STREAM_MAIN, /* high priority: the chain of mesh and update, and all transfers */
     TSR_STREAM_PAIRS,

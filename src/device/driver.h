@@ -74,6 +74,7 @@ struct tsr_device {
     const tsr_driver *driver;
     void *state; /* the driver's */
     tsr_crew *crew;
+    struct tsr_ledgers *ledgers; /* the newest */
     tsr_device_info info;
     tsr_switches switches;
     tsr_status status;
@@ -110,6 +111,10 @@ bool tsr_open_compile_only(tsr_device *device, const tsr_device_request *request
                            const tsr_notes *notes);
 
 extern const tsr_driver tsr_host_driver;
+
+/* Finishes the jobs of tsr_launch_forces, and adds what they entered to the forces. */
+void tsr_collect_ledgers(tsr_device *device);
+void tsr_free_ledgers(tsr_device *device);
 
 /* From the disk cache, or else from NVRTC. It lasts as long as the device. NULL on failure. */
 struct tsr_nvrtc;

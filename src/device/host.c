@@ -1,4 +1,5 @@
-/* The driver of the simd and plain back ends: all work runs at once, on a crew of threads. */
+/* The driver of the simd and plain back ends: work runs at once, on a crew of threads. Only
+ * the jobs of device/ledger.h stay in their streams. */
 #include "base/clock.h"
 #include "device/driver.h"
 #include "device/pinning.h"
@@ -10,13 +11,15 @@
 
 enum {
     CACHE_LINE = 64,
-    ITEM_GRAIN = 32, /* a chunk holds a multiple of it: whole cache lines and vectors */
+    MIN_PARALLEL_ITEMS = 64, /* fewer take less time than calling the crew */
+    ITEM_GRAIN = 32,         /* a chunk holds a multiple of it: whole cache lines and vectors */
     CHUNKS_PER_THREAD = 16,
     ZEROED_CHUNK_BYTES = 1 << 17
 };
 
 static void host_close(tsr_device *device)
 {
+    tsr_free_ledgers(device);
     tsr_unpin_threads(device->state);
     tsr_crew_destroy(device->crew);
 }
@@ -27,14 +30,10 @@ static void host_release(tsr_device *device, tsr_handle_kind kind, void *handle)
     free(handle);
 }
 
-static void host_finish(tsr_device *device)
-{
-    (void)device;
-}
-
 static void host_stream_wait(tsr_device *device, tsr_stream waiter, tsr_stream signaller)
 {
-    (void)device, (void)waiter, (void)signaller;
+    (void)signaller;
+    if (waiter == TSR_STREAM_MAIN) tsr_collect_ledgers(device);
 }
 
 static void *host_alloc(tsr_device *device, size_t bytes)
@@ -88,7 +87,8 @@ static void host_launch(tsr_device *device, tsr_stream stream, const tsr_launch 
     (void)stream;
     const int workers = device->info.workers, count = launch->count;
     const int grain = launch->blocks == count ? 1 : ITEM_GRAIN;
-    const int chunks = workers == 1 ? 1 : workers * CHUNKS_PER_THREAD;
+    const bool is_shared = workers > 1 && (grain == 1 || count >= MIN_PARALLEL_ITEMS);
+    const int chunks = !is_shared ? 1 : workers * CHUNKS_PER_THREAD;
     item_job job = {launch->kernel->host_loop, launch->args, count,
                     tsr_divide_up(count, chunks * grain) * grain};
     tsr_crew_run(device->crew, tsr_divide_up(count, job.chunk_items), run_chunk, &job);
@@ -105,7 +105,7 @@ static void *host_event_create(tsr_device *device, bool timed)
 
 static void host_event_record(tsr_device *device, tsr_stream stream, void *event)
 {
-    (void)device, (void)stream;
+    if (stream != TSR_STREAM_MAIN) tsr_collect_ledgers(device);
     *(double *)event = tsr_seconds();
 }
 
@@ -123,7 +123,7 @@ static double host_event_seconds(tsr_device *device, const void *from, const voi
 const tsr_driver tsr_host_driver = {
     .close = host_close,
     .release = host_release,
-    .finish = host_finish,
+    .finish = tsr_collect_ledgers,
     .stream_wait = host_stream_wait,
     .alloc = host_alloc,
     .alloc_staging = host_alloc,

@@ -23,6 +23,7 @@ const char *tsr_phase_name(tsr_phase phase)
         [TSR_PHASE_NOISE] = "Random numbers",
         [TSR_PHASE_GROW] = "Slow growth",
         [TSR_PHASE_KINETIC_SLOPE] = "dEkin/dl",
+        [TSR_PHASE_COLLECT] = "Collect forces",
         [TSR_PHASE_BLEND] = "Add slow forces",
         [TSR_PHASE_SPREAD_SITES] = "Spread site forces",
         [TSR_PHASE_STORE_FORCES] = "Store forces",
@@ -72,16 +73,17 @@ static bool needs_kinetic_slope(const planner *p)
            p->system->domain.motion.groups.has_perturbed_masses;
 }
 
-/* The three kinds of force overlap, since all add to the same integers. */
-static void add_forces(planner *p)
+static void add_mesh(planner *p)
 {
-    const int work = p->kind.work;
     const bool has_mesh = p->system->mesh && is_due(p->system, p->kind, TSR_SLOW_MESH);
-    add(p, p->overlaps, TSR_FORK);
     add(p, has_mesh, TSR_PHASE_SPREAD);
     add(p, has_mesh, TSR_PHASE_SOLVE);
     add(p, has_mesh, TSR_PHASE_GATHER);
+}
 
+static void add_side_streams(planner *p)
+{
+    const int work = p->kind.work;
     add_to(p, work & TSR_WORK_SEARCH, TSR_PHASE_SEARCH, TSR_STREAM_PAIRS);
     add_to(p, work & TSR_WORK_PRUNE, TSR_PHASE_PRUNE, TSR_STREAM_PAIRS);
     add_to(p, p->system->perturbed && (work & TSR_WORK_SEARCH), TSR_PHASE_PERTURBED_SEARCH,
@@ -107,7 +109,22 @@ static void add_forces(planner *p)
            TSR_PHASE_GROW, TSR_STREAM_BONDED);
     add_to(p, needs_kinetic_slope(p) && !(p->kind.duties & TSR_DUTY_HALF_KICK),
            TSR_PHASE_KINETIC_SLOPE, TSR_STREAM_BONDED);
-    add(p, p->overlaps, TSR_JOIN);
+}
+
+/* The three kinds of force overlap, since all add to the same integers. A GPU starts on the mesh,
+ * the longest chain. The host comes to it last, when the others are there to fill its gaps. */
+static void add_forces(planner *p)
+{
+    if (tsr_device_crew(p->system->device)) {
+        add_side_streams(p);
+        add_mesh(p);
+        add(p, p->overlaps, TSR_PHASE_COLLECT);
+    } else {
+        add(p, p->overlaps, TSR_FORK);
+        add_mesh(p);
+        add_side_streams(p);
+        add(p, p->overlaps, TSR_JOIN);
+    }
 }
 
 /* Completes the forces on the atoms, with `weight` times the slow ones. */
@@ -209,6 +226,7 @@ void tsr_execute(const tsr_executor *executor, tsr_operation operation)
     const bool with_slopes = kind.work & TSR_WORK_LAMBDA;
     switch (operation.phase) {
     case TSR_FORK: link_streams(system, true); break;
+    case TSR_PHASE_COLLECT:
     case TSR_JOIN: link_streams(system, false); break;
     case TSR_PHASE_SITE_VELOCITIES: tsr_sites_find_velocities(&system->sites); break;
     case TSR_PHASE_STORE: tsr_domain_store(&system->domain); break;

@@ -26,6 +26,7 @@ typedef struct phase_clock {
 struct tsr_runner {
     tsr_executor executor;
     tsr_device *device;
+    tsr_crew *crew; /* on the host */
     bool uses_graphs, overlaps, times_all, times_some;
     recorded_stretch recorded[GRAPHS];
     phase_clock clocks[TSR_PHASE_COUNT];
@@ -45,6 +46,7 @@ tsr_runner *tsr_runner_create(tsr_executor executor, tsr_pool *pool)
     if (!runner) return NULL;
     runner->executor = executor;
     runner->device = executor.system->device;
+    runner->crew = tsr_device_crew(runner->device);
     const tsr_device_info *info = tsr_device_describe(runner->device);
     const tsr_switches *switches = &executor.system->switches;
     runner->uses_graphs = info->has_graphs && !switches->single_launches;
@@ -66,6 +68,13 @@ tsr_runner *tsr_runner_create(tsr_executor executor, tsr_pool *pool)
 static tsr_plan plan_of(const tsr_runner *runner, tsr_step_kind kind, bool overlaps)
 {
     return tsr_plan_step(runner->executor.system, kind, overlaps);
+}
+
+/* On a GPU all is in one stream, so that each operation has the device to itself. The crew can tell
+ * the time of overlapping jobs apart. */
+static tsr_plan timed_plan_of(const tsr_runner *runner, tsr_step_kind kind)
+{
+    return plan_of(runner, kind, runner->crew != NULL);
 }
 
 static void run_plainly(const tsr_runner *runner, const tsr_stretch *stretch)
@@ -104,18 +113,21 @@ static void record_event(tsr_runner *runner)
     tsr_event_record(runner->device, TSR_STREAM_MAIN, *event);
 }
 
-/* All in one stream, so that each operation has the device to itself. */
 static void run_timed(tsr_runner *runner, const tsr_stretch *stretch)
 {
     record_event(runner);
     for (int s = 0; s < stretch->steps; s++) {
-        const tsr_plan plan = plan_of(runner, stretch->kinds[s], false);
+        const tsr_plan plan = timed_plan_of(runner, stretch->kinds[s]);
         for (int k = 0; k < plan.count; k++) {
+            const tsr_phase phase = plan.operations[k].phase;
+            if (runner->crew)
+                tsr_crew_charge_to(runner->crew, &runner->clocks[phase].sampled_seconds);
             tsr_execute(&runner->executor, plan.operations[k]);
-            runner->timed_phases[runner->timed_count++] = plan.operations[k].phase;
+            runner->timed_phases[runner->timed_count++] = phase;
             record_event(runner);
         }
     }
+    if (runner->crew) tsr_crew_charge_to(runner->crew, NULL);
 }
 
 static void collect_times(tsr_runner *runner)
@@ -134,7 +146,7 @@ static bool count_calls(tsr_runner *runner, const tsr_stretch *stretch)
 {
     bool is_wanted = false;
     for (int s = 0; s < stretch->steps; s++) {
-        const tsr_plan plan = plan_of(runner, stretch->kinds[s], false);
+        const tsr_plan plan = timed_plan_of(runner, stretch->kinds[s]);
         for (int k = 0; k < plan.count; k++) {
             phase_clock *clock = &runner->clocks[plan.operations[k].phase];
             clock->calls++;

@@ -12,8 +12,7 @@ tsr_status tsr_slow_open(tsr_slow *slow, tsr_device *device, const tsr_model *mo
                    .fast_model = *model,
                    .slow_model = *model,
                    .blend = TSR_LOAD_ITEM_KERNEL(device, "update/kernels/blend.h", NULL, blend)};
-    slow->atoms.forces.narrow = TSR_DEVICE_NEW(device, int, 3 * atoms->slots);
-    slow->atoms.forces.wide = TSR_DEVICE_NEW(device, tsr_i64, 3 * atoms->slots);
+    tsr_atoms_renew_forces(device, &slow->atoms);
     bool has_listed = false;
     for (tsr_interaction type = 0; type < TSR_INTERACTION_COUNT; type++) {
         const bool is_slow = model->settings.slow.which & tsr_interaction_slow_class(type);

@@ -1,8 +1,7 @@
 /* Shares the pair work among the host's threads.
  *
- * Each worker takes a run of shelves, which is a slab of space, and adds forces to an array of its
- * own. It touches only the blocks of that array that lie in or near its slab: the others are never
- * read, and the system never backs them with memory. */
+ * The unit of work is a shelf. A worker's share is a run of shelves, which is a slab of space, so
+ * it marks only the part of its ledger that lies in or near that slab. */
 #include "base/pool.h"
 #include "nonbonded/cpu/lists.h"
 
@@ -10,13 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SLOTS = 256 }; /* a page of forces */
-
 typedef struct worker {
     _Alignas(64) tsr_list_maker maker;
-    int first_shelf, end_shelf;
-    tsr_int4 *narrow; /* by slot; zero between calls */
-    bool *touches;    /* by block */
+    tsr_u32 *marks; /* scratch, like a ledger's; zero between shelves */
+    tsr_u32 *found; /* scratch, for the largest footprint */
 } worker;
 
 typedef struct cpu_pairs {
@@ -27,22 +23,23 @@ typedef struct cpu_pairs {
     tsr_bit_table bits;
     int shelf_count, block_count, worker_count;
     tsr_shelf *shelves;
+    tsr_words *footprints; /* by shelf: blocks that its lists reach, each followed by its marks */
     worker *workers;
+    int *firsts;   /* the workers' shares of the shelves */
     bool balanced; /* since the last search, a prune has dealt the shelves for the forces */
     atomic_bool out_of_memory;
-    tsr_outputs outputs; /* of the forces under way */
 } cpu_pairs;
 
 static void destroy(void *lists)
 {
     cpu_pairs *pairs = lists;
     if (!pairs) return;
+    tsr_crew_finish(pairs->crew);
     for (int s = 0; pairs->shelves && s < pairs->shelf_count; s++)
         tsr_free_shelf(&pairs->shelves[s]);
-    for (int w = 0; pairs->workers && w < pairs->worker_count; w++) {
+    for (int s = 0; pairs->footprints && s < pairs->shelf_count; s++) free(pairs->footprints[s].at);
+    for (int w = 0; pairs->workers && w < pairs->worker_count; w++)
         tsr_free_list_maker(&pairs->workers[w].maker);
-        free(pairs->workers[w].narrow);
-    }
     tsr_pool_free(&pairs->pool);
 }
 
@@ -51,8 +48,10 @@ static tsr_status set_up(cpu_pairs *pairs, tsr_error *err)
     const tsr_atoms *atoms = pairs->context->atoms;
     const int clusters = atoms->home_slots / TSR_CLUSTER_SIZE;
     pairs->shelf_count = tsr_divide_up(clusters, TSR_SHELF_CLUSTERS);
-    pairs->block_count = tsr_divide_up(atoms->slots, BLOCK_SLOTS);
+    pairs->block_count = tsr_divide_up(atoms->slots, TSR_BLOCK_SLOTS);
     pairs->shelves = TSR_NEW(&pairs->pool, tsr_shelf, pairs->shelf_count);
+    pairs->footprints = TSR_NEW(&pairs->pool, tsr_words, pairs->shelf_count);
+    pairs->firsts = TSR_NEW(&pairs->pool, int, pairs->worker_count + 1);
     pairs->workers = TSR_NEW(&pairs->pool, worker, pairs->worker_count);
     TSR_TRY(tsr_pool_status(&pairs->pool, err));
     tsr_tabulate_bits(&pairs->bits);
@@ -65,11 +64,8 @@ static tsr_status set_up(cpu_pairs *pairs, tsr_error *err)
     for (worker *w = pairs->workers; w < pairs->workers + pairs->worker_count; w++) {
         w->maker = (tsr_list_maker){
             .context = pairs->context, .kernels = pairs->kernels, .bits = &pairs->bits};
-        w->touches = TSR_NEW(&pairs->pool, bool, pairs->block_count);
-        w->narrow = calloc((size_t)atoms->slots, sizeof *w->narrow); /* writes no fresh page */
-        if (!w->narrow)
-            return tsr_fail(err, TSR_ERR_MEMORY, "out of host memory for the forces of %d threads",
-                            pairs->worker_count);
+        w->found = TSR_NEW(&pairs->pool, tsr_u32, 2 * pairs->block_count + 1);
+        w->marks = TSR_NEW(&pairs->pool, tsr_u32, pairs->block_count);
     }
     return tsr_pool_status(&pairs->pool, err);
 }
@@ -102,11 +98,10 @@ static void deal_shelves(cpu_pairs *pairs, tsr_i64 (*cost)(const cpu_pairs *, co
     for (int s = 0; s < pairs->shelf_count; s++) total += cost(pairs, &pairs->shelves[s]);
     for (int w = 0, s = 0; w < pairs->worker_count; w++) {
         const tsr_i64 share = total * (w + 1) / pairs->worker_count;
-        pairs->workers[w].first_shelf = s;
+        pairs->firsts[w] = s;
         while (s < pairs->shelf_count && dealt < share) dealt += cost(pairs, &pairs->shelves[s++]);
-        pairs->workers[w].end_shelf = s;
     }
-    pairs->workers[pairs->worker_count - 1].end_shelf = pairs->shelf_count;
+    pairs->firsts[pairs->worker_count] = pairs->shelf_count;
 }
 
 /* In tenths of a pair without Lennard-Jones. */
@@ -128,10 +123,44 @@ static bool may_make_lists(const cpu_pairs *pairs)
     return !pairs->out_of_memory && !pairs->context->atoms->forces.alarm->raised;
 }
 
+/* Marks a slot in the scratch marks, and lists its block if that is new. */
+static void note_slot(tsr_u32 *marks, int slot, tsr_words *footprint)
+{
+    const int block = slot / TSR_BLOCK_SLOTS;
+    footprint->at[footprint->count] = (tsr_u32)block;
+    footprint->count += marks[block] ? 0 : 2;
+    tsr_mark_slot((tsr_ledger){.marks = marks}, slot);
+}
+
+/* Returns false if memory ran out. */
+static bool trace_footprint(const cpu_pairs *pairs, int s, worker *self)
+{
+    const tsr_shelf *shelf = &pairs->shelves[s];
+    tsr_words found = {.at = self->found}, *footprint = &pairs->footprints[s];
+    for (int c = 0; c < shelf->cluster_count; c++)
+        note_slot(self->marks, (shelf->first_cluster + c) * TSR_CLUSTER_SIZE, &found);
+    for (size_t e = 0; e < shelf->outer_words.count; e++)
+        note_slot(self->marks, tsr_entry_slot(shelf->outer_words.at[e]), &found);
+    for (size_t n = 0; n < found.count; n += 2) {
+        found.at[n + 1] = self->marks[found.at[n]];
+        self->marks[found.at[n]] = 0;
+    }
+    if (found.count > footprint->capacity) {
+        free(footprint->at);
+        *footprint = (tsr_words){malloc(2 * found.count * sizeof *found.at), 0, 2 * found.count};
+        if (!footprint->at) return false;
+    }
+    memcpy(footprint->at, found.at, found.count * sizeof *found.at);
+    footprint->count = found.count;
+    return true;
+}
+
 static void search_shelf(void *lists, int s, int w)
 {
     cpu_pairs *pairs = lists;
-    if (!pairs->out_of_memory && !tsr_search_shelf(&pairs->workers[w].maker, &pairs->shelves[s]))
+    worker *self = &pairs->workers[w];
+    if (pairs->out_of_memory) return;
+    if (!tsr_search_shelf(&self->maker, &pairs->shelves[s]) || !trace_footprint(pairs, s, self))
         pairs->out_of_memory = true;
 }
 
@@ -160,22 +189,6 @@ static void search(void *lists, tsr_stream stream)
     pairs->balanced = false;
 }
 
-static void find_touched_blocks(void *lists, int slab, int w)
-{
-    (void)w;
-    const cpu_pairs *pairs = lists;
-    const worker *self = &pairs->workers[slab];
-    for (int block = 0; block < pairs->block_count; block++) self->touches[block] = false;
-    for (int s = self->first_shelf; s < self->end_shelf; s++) {
-        const tsr_shelf *shelf = &pairs->shelves[s];
-        const tsr_words outer = shelf->outer_words;
-        for (int c = 0; c < shelf->cluster_count; c++)
-            self->touches[(shelf->first_cluster + c) * TSR_CLUSTER_SIZE / BLOCK_SLOTS] = true;
-        for (size_t e = 0; e < outer.count; e++)
-            self->touches[tsr_entry_slot(outer.at[e]) / BLOCK_SLOTS] = true;
-    }
-}
-
 static void prune(void *lists, tsr_stream stream)
 {
     (void)stream;
@@ -185,58 +198,40 @@ static void prune(void *lists, tsr_stream stream)
     if (pairs->balanced) return;
 
     deal_shelves(pairs, force_cost);
-    tsr_crew_run(pairs->crew, pairs->worker_count, find_touched_blocks, pairs);
     pairs->balanced = true;
 }
 
-static void add_forces(void *lists, int slab, int w)
+typedef struct force_args {
+    const cpu_pairs *pairs;
+    tsr_outputs outputs;
+} force_args;
+
+static void add_forces(const void *args, int s, int w, tsr_ledger ledger)
 {
-    const cpu_pairs *pairs = lists;
-    const tsr_outputs outputs = pairs->outputs;
-    const worker *self = &pairs->workers[slab];
+    const cpu_pairs *pairs = ((const force_args *)args)->pairs;
+    const tsr_outputs outputs = ((const force_args *)args)->outputs;
     const tsr_atoms *atoms = pairs->context->atoms;
     const tsr_pair_tally tally = {
         .outputs = outputs,
-        .narrow = self->narrow,
+        .narrow = ledger.narrow,
         .forces = atoms->forces,
         .sums = {atoms->sums + (size_t)w * (size_t)atoms->sum_stride, atoms->forces.alarm},
         .groups = outputs == TSR_WITH_ENERGY ? atoms->energy_groups : (tsr_energy_groups){0}};
-    for (int s = self->first_shelf; s < self->end_shelf; s++) {
-        const tsr_shelf *shelf = &pairs->shelves[s];
-        pairs->kernels->add_forces(pairs->context, shelf->inner, shelf->cluster_count, &tally);
-    }
-}
-
-/* Moves a block of every worker's forces to the shared array. Unsigned sums may wrap. */
-static void collect_block(void *lists, int block, int collector)
-{
-    (void)collector;
-    const cpu_pairs *pairs = lists;
-    const tsr_atoms *atoms = pairs->context->atoms;
-    tsr_u32 *x = (tsr_u32 *)atoms->forces.narrow;
-    tsr_u32 *y = x + atoms->forces.stride, *z = y + atoms->forces.stride;
-    const int first = block * BLOCK_SLOTS, end = tsr_imin(first + BLOCK_SLOTS, atoms->slots);
-    for (const worker *w = pairs->workers; w < pairs->workers + pairs->worker_count; w++) {
-        if (!w->touches[block]) continue;
-        tsr_int4 *part = w->narrow;
-#pragma omp simd
-        for (int slot = first; slot < end; slot++) {
-            x[slot] += (tsr_u32)part[slot].x;
-            y[slot] += (tsr_u32)part[slot].y;
-            z[slot] += (tsr_u32)part[slot].z;
-        }
-        memset(part + first, 0, (size_t)(end - first) * sizeof *part);
-    }
+    const tsr_shelf *shelf = &pairs->shelves[s];
+    pairs->kernels->add_forces(pairs->context, shelf->inner, shelf->cluster_count, &tally);
+    const tsr_words footprint = pairs->footprints[s];
+    for (size_t n = 0; n < footprint.count; n += 2)
+        ledger.marks[footprint.at[n]] |= footprint.at[n + 1];
 }
 
 static void forces(void *lists, tsr_stream stream, tsr_outputs outputs)
 {
-    (void)stream;
-    cpu_pairs *pairs = lists;
+    const cpu_pairs *pairs = lists;
     if (pairs->out_of_memory || !pairs->balanced) return;
-    pairs->outputs = outputs;
-    tsr_crew_run(pairs->crew, pairs->worker_count, add_forces, pairs);
-    tsr_crew_run(pairs->crew, pairs->block_count, collect_block, pairs);
+    const force_args args = {pairs, outputs};
+    tsr_launch_forces(
+        pairs->context->atoms->ledgers, stream,
+        (tsr_force_job){add_forces, pairs->shelf_count, pairs->firsts, &args, sizeof args});
 }
 
 static int64_t count_slots(void *lists)

@@ -1,0 +1,199 @@
+/* A round ends with a collection, which only reads the ledgers. A worker clears its own when it
+ * first needs it in a later round, so each cache line changes hands once a step. */
+#include "device/ledger.h"
+
+#include "device/driver.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    /* A worker that helps out now here, now there would come to hold all its pages. */
+    ROUNDS_PER_RELEASE = 1024,
+    BLOCKS_PER_UNIT = 2,
+    APART = 128,
+    /* Mappings start on a page, whatever its size. */
+    LARGEST_PAGE = 1 << 16
+};
+
+typedef tsr_u32 row __attribute__((vector_size(sizeof(tsr_int4)), may_alias));
+
+typedef struct keeper {
+    _Alignas(64) tsr_ledger ledger;
+    int64_t round, next_release;
+} keeper;
+
+typedef struct launched {
+    _Alignas(64) char args[TSR_FORCE_JOB_BYTES];
+    tsr_force_task *task;
+    tsr_ledgers *ledgers;
+} launched;
+
+struct tsr_ledgers {
+    tsr_ledgers *older;
+    tsr_device *device;
+    tsr_forces forces;
+    int blocks, workers;
+    size_t bytes; /* of one ledger's forces */
+    char *memory;
+    int64_t round;
+    keeper *keepers;
+    _Alignas(64) int job_count;
+    launched jobs[TSR_MOST_SIDE_JOBS];
+};
+
+tsr_ledgers *tsr_ledgers_create(tsr_device *device, tsr_forces forces)
+{
+    if (!device->crew || device->status != TSR_OK) return NULL;
+    const int workers = device->info.workers;
+    const int blocks = tsr_imax(tsr_divide_up(forces.stride, TSR_BLOCK_SLOTS), 1);
+    const size_t used = (size_t)blocks * TSR_BLOCK_SLOTS * sizeof(tsr_int4);
+    const size_t bytes = (used + LARGEST_PAGE - 1) / LARGEST_PAGE * LARGEST_PAGE;
+    tsr_ledgers *ledgers = tsr_device_new_record(device, sizeof *ledgers);
+    keeper *keepers = tsr_device_new_record(device, (size_t)workers * sizeof *keepers);
+    if (!ledgers || !keepers) return NULL;
+    char *memory = mmap(NULL, (size_t)workers * bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) {
+        tsr_device_fail(device, TSR_ERR_MEMORY, "out of host memory for the forces of %d threads",
+                        workers);
+        return NULL;
+    }
+    for (int w = 0; w < workers; w++) {
+        keepers[w].ledger.narrow = (tsr_int4 *)(memory + (size_t)w * bytes);
+        keepers[w].ledger.marks =
+            tsr_device_new_record(device, (size_t)blocks * sizeof(tsr_u32) + APART);
+    }
+    *ledgers = (tsr_ledgers){.older = device->ledgers,
+                             .device = device,
+                             .forces = forces,
+                             .blocks = blocks,
+                             .workers = workers,
+                             .bytes = bytes,
+                             .memory = memory,
+                             .round = 1,
+                             .keepers = keepers};
+    device->ledgers = ledgers;
+    return ledgers;
+}
+
+void tsr_free_ledgers(tsr_device *device)
+{
+    for (const tsr_ledgers *ledgers = device->ledgers; ledgers; ledgers = ledgers->older)
+        munmap(ledgers->memory, (size_t)ledgers->workers * ledgers->bytes);
+}
+
+/* The first slot, in its block, of the lowest marked cluster. */
+static int first_marked(tsr_u32 marks)
+{
+    return __builtin_ctz(marks) * TSR_MARK_SLOTS;
+}
+
+static void start_round(const tsr_ledgers *ledgers, keeper *own)
+{
+    for (int block = 0; block < ledgers->blocks; block++) {
+        row *rows = (row *)own->ledger.narrow + (size_t)block * TSR_BLOCK_SLOTS;
+        for (tsr_u32 marks = own->ledger.marks[block]; marks; marks &= marks - 1) {
+            TSR_UNROLL
+            for (int k = 0; k < TSR_MARK_SLOTS; k++) rows[first_marked(marks) + k] = (row){0};
+        }
+    }
+    memset(own->ledger.marks, 0, (size_t)ledgers->blocks * sizeof(tsr_u32));
+    own->round = ledgers->round;
+    if (ledgers->workers == 1 || own->round < own->next_release) return;
+    madvise(own->ledger.narrow, ledgers->bytes, MADV_DONTNEED);
+    own->next_release = own->round + ROUNDS_PER_RELEASE;
+}
+
+static void run_unit(void *context, int unit, int worker)
+{
+    const launched *job = context;
+    keeper *own = &job->ledgers->keepers[worker];
+    if (own->round != job->ledgers->round) start_round(job->ledgers, own);
+    job->task(job->args, unit, worker, own->ledger);
+}
+
+static void add_row(int *to, row more)
+{
+    row sum;
+    memcpy(&sum, to, sizeof sum);
+    sum += more;
+    memcpy(to, &sum, sizeof sum);
+}
+
+/* From four slots' rows to the arrays of x, y and z. */
+static void add_transposed(tsr_forces forces, int slot, const row *r)
+{
+    int *x = forces.narrow + slot, *y = x + forces.stride, *z = y + forces.stride;
+    const row xy01 = {r[0][0], r[1][0], r[0][1], r[1][1]};
+    const row xy23 = {r[2][0], r[3][0], r[2][1], r[3][1]};
+    const row zw01 = {r[0][2], r[1][2], r[0][3], r[1][3]};
+    const row zw23 = {r[2][2], r[3][2], r[2][3], r[3][3]};
+    add_row(x, (row){xy01[0], xy01[1], xy23[0], xy23[1]});
+    add_row(y, (row){xy01[2], xy01[3], xy23[2], xy23[3]});
+    add_row(z, (row){zw01[0], zw01[1], zw23[0], zw23[1]});
+}
+
+static void collect_block(const tsr_ledgers *ledgers, int block)
+{
+    const int first = block * TSR_BLOCK_SLOTS;
+    row sums[TSR_BLOCK_SLOTS];
+    tsr_u32 seen = 0;
+    for (const keeper *k = ledgers->keepers; k < ledgers->keepers + ledgers->workers; k++) {
+        if (k->round != ledgers->round) continue;
+        const row *rows = (const row *)k->ledger.narrow + first;
+        const tsr_u32 marked = k->ledger.marks[block];
+        for (tsr_u32 marks = marked & ~seen; marks; marks &= marks - 1)
+            memcpy(sums + first_marked(marks), rows + first_marked(marks),
+                   TSR_MARK_SLOTS * sizeof(row));
+        for (tsr_u32 marks = marked & seen; marks; marks &= marks - 1) {
+            const int at = first_marked(marks);
+            TSR_UNROLL
+            for (int n = 0; n < TSR_MARK_SLOTS; n++) sums[at + n] += rows[at + n];
+        }
+        seen |= marked;
+    }
+    const tsr_forces forces = ledgers->forces;
+    for (; seen; seen &= seen - 1) {
+        const int at = first_marked(seen);
+        add_transposed(forces, first + at, sums + at);
+        add_transposed(forces, first + at + 4, sums + at + 4);
+    }
+}
+
+static void collect_unit(void *context, int unit, int worker)
+{
+    (void)worker;
+    const tsr_ledgers *ledgers = context;
+    const int end = tsr_imin((unit + 1) * BLOCKS_PER_UNIT, ledgers->blocks);
+    for (int block = unit * BLOCKS_PER_UNIT; block < end; block++) collect_block(ledgers, block);
+}
+
+void tsr_collect_ledgers(tsr_device *device)
+{
+    tsr_crew_finish(device->crew);
+    for (tsr_ledgers *ledgers = device->ledgers; ledgers; ledgers = ledgers->older) {
+        if (ledgers->job_count == 0) continue;
+        tsr_crew_run(device->crew, tsr_divide_up(ledgers->blocks, BLOCKS_PER_UNIT), collect_unit,
+                     ledgers);
+        ledgers->job_count = 0;
+        ledgers->round++;
+    }
+}
+
+void tsr_launch_forces(tsr_ledgers *ledgers, tsr_stream stream, tsr_force_job job)
+{
+    if (!ledgers || job.units <= 0) return;
+    tsr_device *device = ledgers->device;
+    if (job.args_size > TSR_FORCE_JOB_BYTES)
+        tsr_device_fail(device, TSR_ERR_DEVICE, "a job cannot have %zu bytes of arguments",
+                        job.args_size);
+    if (device->status != TSR_OK) return;
+    if (ledgers->job_count == TSR_MOST_SIDE_JOBS) tsr_collect_ledgers(device);
+    launched *copy = &ledgers->jobs[ledgers->job_count++];
+    memcpy(copy->args, job.args, job.args_size);
+    copy->task = job.task;
+    copy->ledgers = ledgers;
+    tsr_crew_post(device->crew, job.units, job.firsts, run_unit, copy);
+    if (stream == TSR_STREAM_MAIN) tsr_collect_ledgers(device);
+}
