@@ -32,6 +32,9 @@ static const double inner_pairs_part = 0.2;
 /* The outer radius stays this far (nm) below the box's sides, to leave room for the clusters. */
 static const double box_margin = 0.35;
 
+/* Nor does it exceed the cut-off, or an rlist that is set by hand, by more than this (nm). */
+static const double longest_buffer = 2;
+
 enum { MOST_SAMPLED_AGES = 10 };
 
 static const tsr_list_errors unlimited = {INFINITY, INFINITY, INFINITY,
@@ -211,6 +214,9 @@ tsr_status tsr_list_limits_make(const tsr_model *model, double temperature, tsr_
     *out = (tsr_list_limits){.dt = model->settings.dt};
     TSR_TRY(tsr_drift_model_make(&input, temperature, &out->drift, err));
     out->largest_radius = tsr_box_least_period(tsr_model_box(model, box)) - box_margin;
+    /* Absurd speeds get short intervals, and not a list of all pairs. */
+    const double radius = list->drift_tolerance > 0 ? out->drift.coulomb_cutoff : list->radius;
+    out->largest_radius = fmin(out->largest_radius, radius + longest_buffer);
     if (list->drift_tolerance > 0)
         allow_by_tolerance(list, out);
     else

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LAST_STEP (INT64_MAX / 2) /* a larger number in a title is no step */
+
 enum { LABEL_WIDTH = 20, WIDEST_FIELD = 40, BOX_DECIMALS = 5 };
 
 /* Without trailing space or line end, in the scratch memory. A very long one loses its tail. The
@@ -37,7 +39,7 @@ static void read_title(tsr_frame_source *source, const char *title)
     const char *step_text = after_key(title, "step="), *time_text = after_key(title, "t=");
     char *end = NULL;
     const long long step = strtoll(step_text, &end, 10);
-    if (end != step_text) source->step = step;
+    if (end != step_text && step > -LAST_STEP && step < LAST_STEP) source->step = step;
     const double time = strtod(time_text, &end);
     source->time = end != time_text && isfinite(time) ? time : (double)source->step;
 }

@@ -137,7 +137,7 @@ static bool read_compressed(tsr_frame_source *source, bool is_large)
         if (size == 0 || d.bits_read > 8 * bytes) return false;
         done += size;
     }
-    return !d.has_stray;
+    return !d.has_stray && d.bits_read + 32 > 8 * bytes; /* no whole word is left over */
 }
 
 tsr_status tsr_xtc_read_frame(tsr_frame_source *source, tsr_error *err)

@@ -1,36 +1,14 @@
 #include "model/check.h"
 
 #include "model/check_parts.h"
-#include "physics/box.h"
 #include "physics/group_energies.h"
 
-#define FARTHEST_ATOM 1e5 /* nm */
-#define MOST_SKEW 0.5006  /* a half, GROMACS's margin of 0.1%, and rounding */
-#define MOST_CREPT_SKEW \
-    0.6 /* a barostat reduces the box only for a search, which copes up to 2/3 */
-
 enum { MAX_GROUPS = 256 };
-
-/* A barostat rebuilds b and c from the shape, so any other shape would tear the system apart. */
-static tsr_status check_box_shape(const tsr_barostat_settings *b, const tsr_vec3 box[3],
-                                  tsr_error *err)
-{
-    for (int row = 1; row < 3 && tsr_keeps_box_shape(b); row++) {
-        const float *shape = b->box_shape[row];
-        const tsr_vec3 want = tsr_scale(1 / box[0].x, box[row]);
-        const tsr_vec3 got = {shape[0], shape[1],
-                              b->geometry == TSR_SEMI_ISOTROPIC ? want.z : shape[2]};
-        if (!within(tsr_norm1(tsr_sub(got, want)), 0, 1e-4 * tsr_norm1(want)))
-            return tsr_fail(err, TSR_ERR_INPUT,
-                            "the box does not have the shape that the barostat is to keep");
-    }
-    return TSR_OK;
-}
 
 static tsr_status check_atoms(const tsr_topology *top, tsr_error *err)
 {
     for (int i = 0; i < top->atom_count; i++) {
-        if (!within(top->charge[i], -1e4, 1e4))
+        if (!within(top->charge[i], -LARGEST_CHARGE, LARGEST_CHARGE))
             return tsr_fail(err, TSR_ERR_INPUT, "atom %d has a charge of %g", i + 1,
                             top->charge[i]);
         if (top->lj_type[i] < 0 || top->lj_type[i] >= top->lj_type_count)
@@ -170,51 +148,6 @@ static tsr_status check_groups(const tsr_topology *top, const tsr_partition *gro
     return TSR_OK;
 }
 
-static tsr_status check_box(const tsr_vec3 box[3], const tsr_settings *settings, tsr_error *err)
-{
-    const tsr_vec3 a = box[0], b = box[1], c = box[2];
-    const tsr_barostat_settings *barostat = &settings->barostat;
-    const bool creeps = barostat->kind != TSR_NO_BAROSTAT && !tsr_keeps_box_shape(barostat);
-    const double skew = creeps ? MOST_CREPT_SKEW : MOST_SKEW;
-    const range rows[] = {
-        {true, "the box's ax", a.x, SMALL, LONGEST_BOX},
-        {true, "the box's by", b.y, SMALL, LONGEST_BOX},
-        {true, "the box's cz", c.z, SMALL, LONGEST_BOX},
-        {true, "the box's |ay| + |az| + |bz|", tsr_norm1(tsr_vec(a.y, a.z, b.z)), 0, 0},
-        {true, "the box is too skewed: bx", b.x, -skew * a.x, skew * a.x},
-        {true, "the box is too skewed: cx", c.x, -skew * a.x, skew * a.x},
-        {true, "the box is too skewed: cy", c.y, -skew * b.y, skew * b.y},
-    };
-    TSR_TRY(CHECK_RANGES(rows, err));
-    const tsr_vec3 period = settings->open_z ? tsr_vec(0, 0, (float)LONGEST_BOX) : c;
-    const double longest = tsr_box_longest_cutoff(tsr_make_box(a, b, period));
-    const double cutoff = settings->potential.coulomb_cutoff;
-    if (cutoff > longest)
-        return tsr_fail(err, TSR_ERR_INPUT,
-                        "the cut-off of %g nm is more than half the box (%g nm). Enlarge the box, "
-                        "or shorten rcoulomb and rvdw",
-                        cutoff, longest);
-    return TSR_OK;
-}
-
-tsr_status tsr_state_check(const tsr_model *model, const tsr_state *state, tsr_error *err)
-{
-    TSR_TRY(check_box(state->box, &model->settings, err));
-    for (int i = 0; i < 9; i++)
-        if (!is_modest(state->box_velocity[i / 3][i % 3]))
-            return tsr_fail(err, TSR_ERR_INPUT, "the box's velocity is not finite");
-    for (int i = 0; i < model->topology.atom_count; i++) {
-        const tsr_vec3 x = state->x[i], v = state->v[i];
-        if (!within(tsr_norm1(x), 0, FARTHEST_ATOM))
-            return tsr_fail(err, TSR_ERR_INPUT, "atom %d has the position (%g, %g, %g) nm", i + 1,
-                            x.x, x.y, x.z);
-        if (!is_modest(tsr_norm1(v)))
-            return tsr_fail(err, TSR_ERR_INPUT, "atom %d has the velocity (%g, %g, %g) nm/ps",
-                            i + 1, v.x, v.y, v.z);
-    }
-    return TSR_OK;
-}
-
 tsr_status tsr_model_check(const tsr_model *model, tsr_error *err)
 {
     const tsr_topology *top = &model->topology;
@@ -237,7 +170,8 @@ tsr_status tsr_model_check(const tsr_model *model, tsr_error *err)
     TSR_TRY(check_interactions(model, err));
     TSR_TRY(tsr_check_alchemy(model, err));
     TSR_TRY(tsr_state_check(model, &model->start, err));
-    TSR_TRY(check_box_shape(&settings->barostat, model->start.box, err));
+    TSR_TRY(tsr_check_mesh_spacing(model, err));
+    TSR_TRY(tsr_check_box_shape(&settings->barostat, model->start.box, err));
 
     tsr_pool scratch = {0};
     tsr_status status = check_exclusions(top, &scratch, err);

@@ -11,4 +11,8 @@ tsr_status tsr_model_check(const tsr_model *model, tsr_error *err);
 /* The part of it that concerns a state, such as one from a checkpoint. */
 tsr_status tsr_state_check(const tsr_model *model, const tsr_state *state, tsr_error *err);
 
+/* That the box has the shape which the barostat is to keep, if it keeps one. */
+tsr_status tsr_check_box_shape(const tsr_barostat_settings *b, const tsr_vec3 box[3],
+                               tsr_error *err);
+
 #endif

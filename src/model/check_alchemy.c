@@ -45,7 +45,7 @@ static tsr_status check_state_b(const tsr_topology *top, tsr_error *err)
         if (top->mass[i] == 0 ? mass != 0 : !within(mass, SMALL, LARGE))
             return tsr_fail(err, TSR_ERR_INPUT, "atom %d has the mass %g in state A and %g in B",
                             i + 1, top->mass[i], mass);
-        if (!is_modest(top->charge_b[i]))
+        if (!within(top->charge_b[i], -LARGEST_CHARGE, LARGEST_CHARGE))
             return tsr_fail(err, TSR_ERR_INPUT, "atom %d has the charge %g in state B", i + 1,
                             top->charge_b[i]);
         if (!within(top->lj_type_b[i], 0, top->lj_type_count - 1))

@@ -3,8 +3,6 @@
 #include <float.h>
 #include <limits.h>
 
-#define LAST_STEP 4e18 /* so that the sum of two steps fits in 64 bits */
-
 enum { MAX_MESH_POINTS = 1 << 30, MAX_L_BFGS_MEMORY = 1000 };
 
 static tsr_status check_run(const tsr_settings *s, tsr_error *err)
@@ -110,6 +108,23 @@ static tsr_status check_non_bonded(const tsr_settings *s, tsr_error *err)
     return CHECK_RANGES(rows, err);
 }
 
+/* A mesh costs the file nothing, so a small one could ask for gigabytes. */
+tsr_status tsr_check_mesh_spacing(const tsr_model *model, tsr_error *err)
+{
+    static const char *const names[] = {"fourier-nx", "fourier-ny", "fourier-nz"};
+    const double always_allowed = 256, finest_spacing = 0.01; /* nm */
+    const tsr_settings *s = &model->settings;
+    for (int axis = 0; axis < 3 && has_mesh(&s->potential); axis++) {
+        double length = sqrtf(tsr_norm2(model->start.box[axis]));
+        if (axis == 2 && s->walls.count == 2) length *= s->walls.mesh_z_factor;
+        if (s->mesh.size[axis] > fmax(always_allowed, 1.1 * length / finest_spacing))
+            return tsr_fail(err, TSR_ERR_INPUT,
+                            "%s is %d, for a side of %g nm. Use a fourierspacing of at least %g nm",
+                            names[axis], s->mesh.size[axis], length, finest_spacing);
+    }
+    return TSR_OK;
+}
+
 static tsr_status check_annealing(const tsr_annealing *a, tsr_error *err)
 {
     for (int i = 0; i < a->points; i++) {
@@ -132,8 +147,8 @@ static tsr_status check_bath(const tsr_settings *s, const tsr_heat_bath *bath, t
     const bool sets_friction = s->method == TSR_BROWNIAN_DYNAMICS && s->brownian_friction == 0;
     const int longest_chain = s->method == TSR_VELOCITY_VERLET ? TSR_MAX_CHAIN : 1;
     const range rows[] = {
-        {true, "a group's number of degrees of freedom", bath->degrees_of_freedom, 0,
-         3.0 * TSR_MAX_ATOMS},
+        {bath->degrees_of_freedom != 0, "a group's number of degrees of freedom",
+         bath->degrees_of_freedom, 1e-20, 3.0 * TSR_MAX_ATOMS},
         {coupled, "nsttcouple", t->interval, 1, INT_MAX},
         {t->kind == TSR_NOSE_HOOVER, "nh-chain-length", t->chain_length, 1, longest_chain},
         {true, "ref-t", bath->temperature, felt ? 0 : -LARGE, LARGE},
