@@ -42,6 +42,6 @@ void tsr_cpt_get_dhdl(cpt_input *in, const tsr_alchemy *alchemy, tsr_pool *pool,
                 samples->values[(size_t)row * (size_t)width + (size_t)column] = value;
         }
     }
-    get_doubles(in, &samples->start_time, 1);
+    get_finite_doubles(in, &samples->start_time, 1);
     get_doubles(in, NULL, 1);
 }

@@ -47,7 +47,7 @@ static inline double get_real(cpt_input *in, int type)
     return value;
 }
 
-/* `values` may be NULL, to skip the entry. */
+/* `values` may be NULL, to skip the entry. They need not be finite. */
 static inline void get_doubles(cpt_input *in, double *values, int count)
 {
     const int type = start_reals(in, count);
@@ -55,6 +55,12 @@ static inline void get_doubles(cpt_input *in, double *values, int count)
         const double value = type == CPT_F64 ? tsr_get_f64(&in->xdr) : tsr_get_f32(&in->xdr);
         if (values) values[i] = value;
     }
+}
+
+static inline void get_finite_doubles(cpt_input *in, double *values, int count)
+{
+    const int type = start_reals(in, count);
+    for (int i = 0; values && i < count; i++) values[i] = get_real(in, type);
 }
 
 static inline void get_vectors(cpt_input *in, tsr_vec3 *vectors, int count)

@@ -6,6 +6,7 @@
  *
  *     format    CPT_OWN_FORMAT, raised when a member changes its meaning
  *     version   of the program
+ *     system    tsr_system_identity of the run input; optional
  *     kinetic   the groups' kinetic tensors in double precision, for an exact restart; optional
  *     origin    the step of the state's origin; optional, since format 2
  *     tail      true if the origin is not the run input's start; with `origin`

@@ -1,9 +1,9 @@
 #include "io/cpt.h"
 
 #include "io/cpt_alchemy.h"
+#include "io/cpt_check.h"
 #include "io/cpt_entries.h"
 #include "io/cpt_seal.h"
-#include "model/check.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +24,8 @@ typedef struct reader {
     bool is_own;
     int own_format;      /* 0 in a file of GROMACS */
     int64_t origin_step; /* -1 for none */
-    bool has_tail;
+    bool has_tail, has_identity;
+    int64_t identity;
 } reader;
 
 typedef struct header {
@@ -177,11 +178,7 @@ static tsr_status get_state(reader *r, tsr_state *state, tsr_error *err)
         TSR_TRY(tsr_cpt_check_lambda_state(&r->in, r->path, &r->model->settings.alchemy, err));
     if (flags & CPT_BAROSTAT_WORK) state->barostat_work = get_real(&r->in, start_reals(&r->in, 1));
     if (flags & CPT_PULL_CENTRES) TSR_TRY(get_pull_centres(r, state, err));
-    TSR_TRY(soundness(r, err));
-
-    tsr_error cause;
-    if (tsr_state_check(r->model, state, &cause) == TSR_OK) return TSR_OK;
-    return tsr_fail(err, TSR_ERR_INPUT, "the checkpoint %s: %s", r->path, cause.message);
+    return soundness(r, err);
 }
 
 static double *kinetic_element(const tsr_state *state, int i)
@@ -225,10 +222,10 @@ static void get_sums(reader *r, int flags)
     expect(&r->in, (flags & CPT_SUMS_COUNT) && !(flags & ~(CPT_ALL_SUMS | CPT_DHDL)));
     tsr_energy_sums *sums = &r->out->sums;
     *sums = tsr_energy_sums_new(get_count(&r->in), r->pool);
-    if (flags & CPT_RECENT_SCATTER) get_doubles(&r->in, sums->recent_scatter, sums->count);
-    if (flags & CPT_RECENT_SUM) get_doubles(&r->in, sums->recent_sum, sums->count);
+    if (flags & CPT_RECENT_SCATTER) get_finite_doubles(&r->in, sums->recent_scatter, sums->count);
+    if (flags & CPT_RECENT_SUM) get_finite_doubles(&r->in, sums->recent_sum, sums->count);
     if (flags & CPT_RECENT_SAMPLES) sums->recent_samples = get_tally(r);
-    if (flags & CPT_TOTAL_SUM) get_doubles(&r->in, sums->total_sum, sums->count);
+    if (flags & CPT_TOTAL_SUM) get_finite_doubles(&r->in, sums->total_sum, sums->count);
     if (flags & CPT_TOTAL_SAMPLES) sums->total_samples = get_tally(r);
     if (flags & CPT_RECENT_STEPS) sums->recent_steps = get_tally(r);
     if (flags & CPT_TOTAL_STEPS) sums->total_steps = get_tally(r);
@@ -290,6 +287,9 @@ static void get_own_object(reader *r)
             r->own_format = tsr_get_i32(&r->in.xdr);
         } else if (is_known && is_key(key, "origin") && tag == 'l') {
             r->origin_step = get_tally(r);
+        } else if (is_known && is_key(key, "system") && tag == 'l') {
+            r->identity = tsr_get_i64(&r->in.xdr);
+            r->has_identity = true;
         } else if (is_known && is_key(key, "tail") && tag == 'b') {
             r->has_tail = tsr_get_i32(&r->in.xdr) != 0;
         } else if (is_known && is_key(key, "kinetic") && tag == 'A') {
@@ -356,7 +356,9 @@ static tsr_status parse(reader *r, tsr_error *err)
     expect(&r->in, tsr_get_i32(&r->in.xdr) == CPT_END_MAGIC);
     expect(&r->in, seal == TSR_CPT_SEALED || r->own_format < CPT_FIRST_SEALED_FORMAT);
     TSR_TRY(soundness(r, err));
-    return get_origin(r, err);
+    TSR_TRY(get_origin(r, err));
+    return tsr_cpt_check_values(r->path, r->model, r->out, r->is_own,
+                                r->has_identity ? &r->identity : NULL, err);
 }
 
 static tsr_status map_file(const char *path, void **bytes, size_t *size, tsr_error *err)

@@ -4,6 +4,7 @@
 #include "io/cpt_seal.h"
 #include "io/log.h"
 #include "io/xdr.h"
+#include "model/identity.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -230,15 +231,19 @@ static double kinetic_element(const tsr_state *state, int i)
     return state->baths[i / 9].kinetic[i / 3 % 3][i % 3];
 }
 
-static void put_module_tree(tsr_file *file, const tsr_state *state, int groups, bool has_tail)
+static void put_module_tree(tsr_file *file, const tsr_topology *top, const tsr_state *state,
+                            bool has_tail)
 {
+    const int groups = top->thermostat_groups.count;
     tsr_put_i32(file, 1);
     start_member(file, "tessera", 'O');
-    tsr_put_i32(file, 2 + (state->origin ? 2 : 0) + has_kinetic(state));
+    tsr_put_i32(file, 3 + (state->origin ? 2 : 0) + has_kinetic(state));
     start_member(file, "format", 'i');
     tsr_put_i32(file, CPT_OWN_FORMAT);
     start_member(file, "version", 's');
     tsr_put_sized_string(file, TSR_VERSION);
+    start_member(file, "system", 'l');
+    tsr_put_i64(file, tsr_system_identity(top));
     if (state->origin) {
         start_member(file, "origin", 'l');
         tsr_put_i64(file, state->origin->step);
@@ -266,7 +271,7 @@ static void put_content(tsr_file *file, const tsr_model *model, const tsr_checkp
     if (has_dhdl(model, checkpoint)) put_dhdl(file, &model->settings.alchemy, &checkpoint->dhdl);
     put_pull_sums(file, &model->settings.pull, &checkpoint->pull_sums);
     put_file_marks(file, checkpoint);
-    put_module_tree(file, state, groups, has_tail);
+    put_module_tree(file, &model->topology, state, has_tail);
     tsr_put_i32(file, 0); /* the modular simulator's tree */
     tsr_put_i32(file, CPT_END_MAGIC);
     if (!has_tail) return;

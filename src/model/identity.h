@@ -1,0 +1,15 @@
+/* Whether a state that was saved belongs to this system. */
+#ifndef TSR_MODEL_IDENTITY_H
+#define TSR_MODEL_IDENTITY_H
+
+#include "model/model.h"
+
+/* A digest of each atom's name, mass and charge, which no setting of a run changes. Checkpoints
+ * hold it, so it must never be computed in another way. */
+int64_t tsr_system_identity(const tsr_topology *topology);
+
+/* For a state that comes with no identity, and has passed tsr_state_check: TSR_ERR_INPUT, with the
+ * atoms, if a bond or a constraint has a length that no run of this system can have given it. */
+tsr_status tsr_check_molecules(const tsr_model *model, const tsr_state *state, tsr_error *err);
+
+#endif
