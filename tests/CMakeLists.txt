@@ -40,8 +40,16 @@ endforeach()
 add_dependencies(test_faults faulty_tessera)
 target_compile_definitions(test_faults PRIVATE TSR_COMMAND="$<TARGET_FILE:faulty_tessera>")
 
-foreach(program test_command test_compatibility_page test_job_scripts test_shim test_command_rerun
+foreach(program test_absurd_values test_damaged_files
+        test_command test_compatibility_page test_job_scripts test_shim test_command_rerun
         test_command_files test_command_free_energy test_backend_restart test_backend_switches test_backend_bench test_pull_files)
     add_dependencies(${program} tessera)
     target_compile_definitions(${program} PRIVATE TSR_COMMAND="$<TARGET_FILE:tessera>")
 endforeach()
+
+# scripts/fuzz builds the fuzzer with clang. Here it is only compiled, so that it cannot go stale.
+add_library(fuzz_target OBJECT EXCLUDE_FROM_ALL fuzz/target.c fuzz/exact_bounds.c)
+target_link_libraries(fuzz_target PRIVATE test_support)
+add_executable(write_samples EXCLUDE_FROM_ALL fuzz/write_samples.c)
+target_link_libraries(write_samples PRIVATE test_support)
+add_dependencies(tests fuzz_target write_samples)
