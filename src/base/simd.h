@@ -7,7 +7,11 @@
 
 #include <string.h>
 
-#if defined(__AVX512F__)
+#if defined(TSR_PLAIN_VECTORS)
+#define TSR_SIMD_NAME(name) name##_plain
+#define TSR_SIMD_LAYER "base/simd_plain.h"
+enum { TSR_LANES = 4 };
+#elif defined(__AVX512F__)
 #define TSR_SIMD_NAME(name) name##_avx512
 #define TSR_SIMD_LAYER "base/simd_avx512.h"
 enum { TSR_LANES = 16 };
@@ -38,6 +42,26 @@ TSR_SIMD_INLINE tsr_uints tsr_simd_load(const unsigned *words)
     tsr_uints v;
     memcpy(&v, words, sizeof v);
     return v;
+}
+
+/* A row, as for tsr_simd_transpose. Each lane's quad starts at array[index[lane]], aligned or not.
+ */
+TSR_SIMD_INLINE tsr_floats tsr_simd_load_quads(const float *array, const unsigned *index, int row)
+{
+    tsr_quad quads[TSR_LANES / 4];
+#pragma GCC unroll 4
+    for (int n = 0; n < TSR_LANES / 4; n++)
+        memcpy(&quads[n], array + index[row + 4 * n], sizeof *quads);
+    return tsr_simd_join(quads);
+}
+
+/* words[n][lane] = array[index[lane] + n] */
+TSR_SIMD_INLINE void tsr_simd_load_columns(const float *array, const unsigned *index,
+                                           tsr_floats words[4])
+{
+#pragma GCC unroll 4
+    for (int row = 0; row < 4; row++) words[row] = tsr_simd_load_quads(array, index, row);
+    tsr_simd_transpose(words);
 }
 
 TSR_SIMD_INLINE tsr_floats tsr_simd_abs(tsr_floats x)

@@ -76,6 +76,12 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_join(const tsr_quad *quads)
     return _mm256_set_m128(quads[1], quads[0]);
 }
 
+/* Each quad of the vector is filled with one of its own four words. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_fill_quads(tsr_floats v, int word)
+{
+    return _mm256_permutevar_ps(v, _mm256_set1_epi32(word));
+}
+
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     const __m128 four = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);

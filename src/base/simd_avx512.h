@@ -68,6 +68,11 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_join(const tsr_quad *quads)
     return _mm512_insertf32x4(v, quads[3], 3);
 }
 
+TSR_SIMD_INLINE tsr_floats tsr_simd_fill_quads(tsr_floats v, int word)
+{
+    return _mm512_permutevar_ps(v, _mm512_set1_epi32(word));
+}
+
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     return _mm512_reduce_add_ps(v);

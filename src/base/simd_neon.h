@@ -71,6 +71,11 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_join(const tsr_quad *quads)
     return quads[0];
 }
 
+TSR_SIMD_INLINE tsr_floats tsr_simd_fill_quads(tsr_floats v, int word)
+{
+    return vdupq_n_f32(v[word]);
+}
+
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     return vaddvq_f32(v);
