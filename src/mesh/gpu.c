@@ -1,8 +1,8 @@
 /* The mesh on a GPU: tables, compilation and launches. The kernels are in kernels/stencils.h and
  * kernels/transform.h. */
+#include "mesh/fft_planning.h"
 #include "mesh/gpu_layout.h"
 #include "mesh/kernels/arguments.h"
-#include "physics/constants.h"
 
 typedef struct gpu_mesh {
     const tsr_mesh_problem *problem;
@@ -120,10 +120,7 @@ static void compile_transforms(gpu_mesh *mesh)
 static tsr_float2 *upload_roots(const gpu_mesh *mesh, int axis, tsr_float2 *scratch)
 {
     const int size = mesh->problem->size[axis];
-    for (int k = 0; k < size; k++) {
-        const double angle = -2 * TSR_PI * k / size;
-        scratch[k] = tsr_make_float2((float)cos(angle), (float)sin(angle));
-    }
+    tsr_fill_fft_roots(size, scratch);
     return TSR_DEVICE_CLONE(mesh->problem->device, scratch, size);
 }
 

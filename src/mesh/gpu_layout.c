@@ -1,5 +1,7 @@
 #include "mesh/gpu_layout.h"
 
+#include "mesh/fft_planning.h"
+
 /* The choices that bear on speed alone. Blocks are modest, to find room beside the pair kernel's.
  */
 enum {
@@ -29,53 +31,6 @@ static int whole_warps(int threads)
     return WARP * tsr_divide_up(threads, WARP);
 }
 
-static int largest_radix_in(int size)
-{
-    int radix = TSR_FFT_MAX_RADIX;
-    while (size % radix != 0) radix--;
-    return radix;
-}
-
-/* Writes `size` as a product of `count` radices, largest first, and the largest as small as it can
- * be: passes are then even in their work. */
-static bool factorise(int size, int count, int *radices)
-{
-    if (count == 0) return size == 1;
-    for (int radix = 1; radix <= TSR_FFT_MAX_RADIX; radix++) {
-        if (size % radix != 0 || !factorise(size / radix, count - 1, radices + 1)) continue;
-        radices[0] = radix;
-        if (count == 1 || radices[1] <= radix) return true;
-    }
-    return false;
-}
-
-static int power_of_two_in(int number)
-{
-    return number & -number;
-}
-
-/* In the fewest passes, which for any size up to 4096 is at most TSR_FFT_MAX_PASSES. */
-static tsr_fft_plan plan_transform(int size)
-{
-    tsr_fft_plan plan = {.size = size, .rough = size};
-    while (largest_radix_in(plan.rough) > 1) plan.rough /= largest_radix_in(plan.rough);
-    int radices[TSR_FFT_MAX_PASSES] = {0}, count = 2;
-    while (!factorise(size / plan.rough, count, radices)) count++;
-
-    /* The last radix is the stride between frequencies: an odd one avoids bank conflicts. */
-    for (int i = 0; i < count - 1; i++)
-        if (power_of_two_in(radices[i]) < power_of_two_in(radices[count - 1])) {
-            const int odder = radices[i];
-            radices[i] = radices[count - 1];
-            radices[count - 1] = odder;
-        }
-    for (int i = 0; i < count; i++) {
-        if (i == 1 && plan.rough > 1) plan.passes++;
-        plan.radices |= radices[i] << (TSR_FFT_RADIX_BITS * plan.passes++);
-    }
-    return plan;
-}
-
 /* A thread for each butterfly of the widest pass, or for an equal share of them. */
 static int threads_for(tsr_fft_plan plan, int lines, int limit)
 {
@@ -100,7 +55,7 @@ static tsr_status lay_out_axis(const int size[3], int axis, const tsr_device_inf
     const int tables = axis == 0 ? 2 * size[axis] : size[axis];
     const int all_lines =
         axis == 2 ? tsr_divide_up(size[0] * size[1], 2) : size[1 - axis] * frequencies_z;
-    layout->plan = plan_transform(size[axis]);
+    layout->plan = tsr_plan_fft(size[axis]);
     for (layout->lines = axis == 2 ? ROW_LINES : COLUMN_LINES; layout->lines > 0;
          layout->lines /= 2) {
         layout->threads = threads_for(layout->plan, layout->lines,

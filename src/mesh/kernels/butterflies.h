@@ -6,37 +6,48 @@
 #include "mesh/kernels/fft_plan.h"
 #include "physics/constants.h"
 
+/* A host file may ask for numbers whose parts are vectors. Roots of unity stay scalars. */
+#ifdef TSR_COMPLEX_PART
+typedef struct tsr_complex {
+    TSR_COMPLEX_PART x, y;
+} tsr_complex;
+#define tsr_make_complex(x, y) ((tsr_complex){(x), (y)})
+#define tsr_complex_zero() ((tsr_complex){{0}, {0}})
+#else
 typedef tsr_float2 tsr_complex;
+#define tsr_make_complex(x, y) tsr_make_float2(x, y)
+#define tsr_complex_zero() tsr_make_float2(0.0f, 0.0f)
+#endif
 
 TSR_INLINE tsr_complex tsr_complex_add(tsr_complex a, tsr_complex b)
 {
-    return tsr_make_float2(a.x + b.x, a.y + b.y);
+    return tsr_make_complex(a.x + b.x, a.y + b.y);
 }
 
 TSR_INLINE tsr_complex tsr_complex_sub(tsr_complex a, tsr_complex b)
 {
-    return tsr_make_float2(a.x - b.x, a.y - b.y);
+    return tsr_make_complex(a.x - b.x, a.y - b.y);
 }
 
 /* a + s b */
 TSR_INLINE tsr_complex tsr_complex_add_scaled(tsr_complex a, float s, tsr_complex b)
 {
-    return tsr_make_float2(a.x + s * b.x, a.y + s * b.y);
+    return tsr_make_complex(a.x + s * b.x, a.y + s * b.y);
 }
 
-TSR_INLINE tsr_complex tsr_complex_multiply(tsr_complex a, tsr_complex b)
+TSR_INLINE tsr_complex tsr_complex_multiply(tsr_complex a, tsr_float2 b)
 {
-    return tsr_make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+    return tsr_make_complex(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
 }
 
 TSR_INLINE tsr_complex tsr_conjugate(tsr_complex a)
 {
-    return tsr_make_float2(a.x, -a.y);
+    return tsr_make_complex(a.x, -a.y);
 }
 
 TSR_INLINE tsr_complex tsr_times_minus_i(tsr_complex a)
 {
-    return tsr_make_float2(a.y, -a.x);
+    return tsr_make_complex(a.y, -a.x);
 }
 
 /* cos(2 pi k / n) for k >= 0, by arithmetic alone, which every compiler folds: Taylor's series to
@@ -51,7 +62,7 @@ TSR_INLINE float tsr_constant_cosine(int k, int n)
 }
 
 /* exp(-2 pi i k / n) */
-TSR_INLINE tsr_complex tsr_constant_root(int k, int n)
+TSR_INLINE tsr_float2 tsr_constant_root(int k, int n)
 {
     return tsr_make_float2(tsr_constant_cosine(k, n), tsr_constant_cosine(4 * k + n, 4 * n));
 }
@@ -95,10 +106,10 @@ TSR_INLINE void tsr_butterfly_odd(int radix, tsr_complex *v)
     }
     TSR_UNROLL
     for (int k = 1; k <= radix / 2; k++) {
-        tsr_complex even = first, odd = tsr_make_float2(0.0f, 0.0f);
+        tsr_complex even = first, odd = tsr_complex_zero();
         TSR_UNROLL
         for (int j = 1; j <= radix / 2; j++) {
-            const tsr_complex root = tsr_constant_root(j * k, radix);
+            const tsr_float2 root = tsr_constant_root(j * k, radix);
             even = tsr_complex_add_scaled(even, root.x, sum[j]);
             odd = tsr_complex_add_scaled(odd, root.y, difference[j]);
         }

@@ -2,7 +2,7 @@
  *
  * Pass p cuts each block of span(p) points into radix(p) blocks, in place, by decimation in
  * frequency. That leaves the frequencies in digit-reversed order, from which the inverse passes
- * start: a convolution never reorders. */
+ * start: a convolution never reorders. A CPU takes only the radices from this. */
 #ifndef TSR_MESH_KERNELS_FFT_PLAN_H
 #define TSR_MESH_KERNELS_FFT_PLAN_H
 

@@ -16,11 +16,13 @@ enum { TSR_MESH_MIN_ORDER = 3, TSR_MESH_MAX_ORDER = 12 };
 #endif
 typedef TSR_SPLINE_REAL tsr_spline_real;
 
+#define TSR_FARTHEST_ON_MESH 1e30f /* nm */
+
 /* Whether a slot takes part. Padding has no charge; a charge that is nowhere raises the alarm. */
 TSR_INLINE bool tsr_is_on_mesh(tsr_float4 xq, TSR_GLOBAL tsr_alarm *alarm, int slot)
 {
     if (xq.w == 0.0f) return false;
-    if (tsr_norm1(tsr_xyz(xq)) < 1e30f) return true;
+    if (tsr_norm1(tsr_xyz(xq)) < TSR_FARTHEST_ON_MESH) return true;
     tsr_raise(alarm, TSR_ALARM_NOT_FINITE, slot);
     return false;
 }
