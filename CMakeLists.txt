@@ -11,7 +11,6 @@ endif()
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 
 find_package(Threads REQUIRED)
-find_library(FFTW_LIBRARY fftw3f REQUIRED)
 find_library(HWLOC_LIBRARY hwloc REQUIRED)
 find_path(OPENCL_INCLUDE_DIR CL/cl.h PATHS $ENV{CUDA_HOME}/include /usr/local/cuda/include REQUIRED)
 include(GNUInstallDirs)
@@ -30,12 +29,14 @@ tsr_add_simd_sources(tessera_core ${simd_sources})
 tsr_embed_sources(tessera_core tsr_library_sources ${PROJECT_SOURCE_DIR}/src src/physics/*.h
                   src/*/kernels/*.h)
 target_include_directories(tessera_core PUBLIC src PRIVATE ${OPENCL_INCLUDE_DIR})
-target_link_libraries(tessera_core PUBLIC Threads::Threads ${FFTW_LIBRARY}
-                                          ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS} m)
+target_link_libraries(tessera_core PUBLIC Threads::Threads ${HWLOC_LIBRARY} ${CMAKE_DL_LIBS} m)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    set_source_files_properties(src/mesh/cpu_stencils_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
-endif()
+# The plain back end has no mesh of its own, but the same one in portable vectors.
+list(FILTER simd_sources INCLUDE REGEX "/src/mesh/")
+add_library(tessera_core_plain OBJECT ${simd_sources})
+target_compile_definitions(tessera_core_plain PRIVATE TSR_PLAIN_VECTORS)
+target_include_directories(tessera_core_plain PRIVATE src)
+target_sources(tessera_core PRIVATE $<TARGET_OBJECTS:tessera_core_plain>)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(tessera ${cli_sources})

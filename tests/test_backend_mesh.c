@@ -52,10 +52,11 @@ static tsr_charge_cloud ordered_cloud(tsr_test *t, int columns, int per_column,
     return cloud;
 }
 
-static tsr_status open_padded_rig(tsr_test *t, const tsr_charge_cloud *cloud,
-                                  tsr_mesh_settings settings, int padding, rig *r)
+static tsr_status open_any_rig(tsr_test *t, const tsr_charge_cloud *cloud,
+                               const tsr_potential *split, tsr_mesh_settings settings, int padding,
+                               rig *r)
 {
-    tsr_model model = {.settings = {.potential = potential, .mesh = settings}};
+    tsr_model model = {.settings = {.potential = *split, .mesh = settings}};
     model.topology.atom_count = cloud->count;
     model.topology.charge = TSR_NEW(&t->pool, float, cloud->count);
     for (int i = 0; i < cloud->count; i++) model.topology.charge[i] = cloud->xq[i].w;
@@ -71,7 +72,7 @@ static tsr_status open_padded_rig(tsr_test *t, const tsr_charge_cloud *cloud,
 static tsr_status open_rig(tsr_test *t, const tsr_charge_cloud *cloud, tsr_mesh_settings settings,
                            rig *r)
 {
-    return open_padded_rig(t, cloud, settings, 0, r);
+    return open_any_rig(t, cloud, &potential, settings, 0, r);
 }
 
 static void close_rig(rig *r)
@@ -202,6 +203,25 @@ static void test_any_size_is_exact_pme(tsr_test *t)
         expect_exact_pme(t, &cloud, meshes[i]);
 }
 
+static bool is_host(const tsr_test *t)
+{
+    return t->device.backend == TSR_BACKEND_PLAIN || t->device.backend == TSR_BACKEND_SIMD;
+}
+
+/* On the host, where a size costs no compilation: each radix on each axis, rows that end at every
+ * lane of up to three vectors, and stencils that wrap more than one slab. */
+static void test_every_small_size_is_exact_pme(tsr_test *t)
+{
+    const tsr_charge_cloud cloud = random_cloud(t, 24, skewed);
+    for (int size = 3; is_host(t) && size <= 50; size++)
+        for (int axis = 0; axis < 3; axis++) {
+            const int order = tsr_imin(3 + (size + axis) % 4, size);
+            tsr_mesh_settings settings = {.size = {order, order + 1, order + 2}, .order = order};
+            settings.size[axis] = size;
+            expect_exact_pme(t, &cloud, settings);
+        }
+}
+
 /* On a GPU, some runs of these atoms fit in a tile and some do not. */
 static void test_atoms_in_spatial_order_are_exact_pme(tsr_test *t)
 {
@@ -217,7 +237,7 @@ static void test_large_system_is_exact_pme(tsr_test *t)
 {
     const tsr_charge_cloud cloud = random_cloud(t, 200, skewed);
     rig r;
-    if (TSR_EXPECT_OK(t, open_padded_rig(t, &cloud, usual_mesh(5), 120000, &r)))
+    if (TSR_EXPECT_OK(t, open_any_rig(t, &cloud, &potential, usual_mesh(5), 120000, &r)))
         expect_rounding_only(t, evaluate(t, &r, &cloud, TSR_WITH_ENERGY),
                              tsr_sum_modes(&t->pool, &cloud, &potential, usual_mesh(5)),
                              cloud.count);
@@ -252,6 +272,31 @@ static void test_follows_the_box_and_keeps_nothing(tsr_test *t)
     close_rig(&r);
 }
 
+/* The host leaves out the modes beyond the prolate split's band: most in one box, few in the other.
+ */
+static void test_band_follows_the_box(tsr_test *t)
+{
+    if (!is_host(t)) return;
+    static const tsr_vec3 large[3] = {{3.6f, 0, 0}, {1.5f, 3.8f, 0}, {-1.7f, 1.6f, 4.1f}};
+    const tsr_charge_cloud clouds[2] = {random_cloud(t, 70, brick), random_cloud(t, 70, large)};
+    const tsr_mesh_settings settings = {.size = {20, 24, 28}, .order = 4};
+    tsr_potential prolate = potential;
+    prolate.prolate_bandwidth = 12;
+    rig kept;
+    if (TSR_EXPECT_OK(t, open_any_rig(t, clouds, &prolate, settings, 0, &kept)))
+        for (int n = 0; n < 3; n++) {
+            const tsr_charge_cloud *cloud = &clouds[n % 2];
+            rig fresh;
+            if (TSR_EXPECT_OK(t, open_any_rig(t, cloud, &prolate, settings, 0, &fresh))) {
+                const tsr_mesh_sums got = evaluate(t, &kept, cloud, TSR_WITH_ENERGY);
+                const tsr_mesh_sums want = evaluate(t, &fresh, cloud, TSR_WITH_ENERGY);
+                TSR_EXPECT(t, same_forces(got, want, cloud->count) && same_virial(got, want));
+            }
+            close_rig(&fresh);
+        }
+    close_rig(&kept);
+}
+
 static void test_adds_only_what_is_asked_for(tsr_test *t)
 {
     const tsr_charge_cloud cloud = random_cloud(t, 70, skewed);
@@ -271,7 +316,7 @@ static void test_adds_only_what_is_asked_for(tsr_test *t)
 static void test_same_bits_for_any_thread_count(tsr_test *t)
 {
     static const int thread_counts[] = {1, 2, 5, 13};
-    const tsr_charge_cloud cloud = ordered_cloud(t, 4, 20, skewed);
+    const tsr_charge_cloud cloud = ordered_cloud(t, 4, 80, skewed);
     const int usual_threads = t->device.threads;
     tsr_mesh_sums want = {0};
     for (size_t i = 0; i < sizeof thread_counts / sizeof *thread_counts; i++) {
@@ -346,9 +391,10 @@ static void test_refuses_by_mdp_name(tsr_test *t)
 }
 
 TSR_TESTS(TSR_TEST(test_every_order_is_exact_pme), TSR_TEST(test_any_size_is_exact_pme),
+          TSR_TEST(test_every_small_size_is_exact_pme),
           TSR_TEST(test_atoms_in_spatial_order_are_exact_pme),
           TSR_TEST(test_large_system_is_exact_pme), TSR_TEST(test_fine_mesh_gives_ewald_sum),
-          TSR_TEST(test_follows_the_box_and_keeps_nothing),
+          TSR_TEST(test_follows_the_box_and_keeps_nothing), TSR_TEST(test_band_follows_the_box),
           TSR_TEST(test_adds_only_what_is_asked_for), TSR_TEST(test_same_bits_for_any_thread_count),
           TSR_TEST(test_lost_atom_is_named), TSR_TEST(test_pile_of_charges_is_right_or_alarmed),
           TSR_TEST(test_refuses_by_mdp_name))

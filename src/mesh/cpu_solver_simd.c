@@ -1,0 +1,237 @@
+/* From the tiles of cpu_mesh.h to its potential.
+ *
+ * The transform along z has y in the lanes. It takes two vectors of real lines at once, as the real
+ * and the imaginary part. A transposition then puts the frequencies along z in the lanes, where
+ * they stay for the transforms along y and x. */
+#include "mesh/cpu_modes.h"
+
+/* Where two vectors of a row start: at y or, for the last of an odd number, one vector before. */
+static int pair_at(const tsr_cpu_mesh *mesh, int y)
+{
+    return y > 0 && y + TSR_LANES >= mesh->problem->size[1] ? y - TSR_LANES : y;
+}
+
+static tsr_points columns_at(const tsr_cpu_mesh *mesh, float *plane, int y)
+{
+    return (tsr_points){(tsr_floats *)(plane + y), (size_t)mesh->row_step / TSR_LANES};
+}
+
+/* The frequencies along z, for the vector that holds y. */
+static tsr_points half_at(const tsr_cpu_mesh *mesh, const tsr_mesh_scratch *scratch, int y)
+{
+    return (tsr_points){(tsr_floats *)scratch->half + y / TSR_LANES * 2,
+                        (size_t)mesh->row_step / TSR_LANES * 2};
+}
+
+static int frequency_y(const tsr_cpu_mesh *mesh, int kept)
+{
+    return kept <= mesh->highest_y ? kept : kept + mesh->problem->size[1] - tsr_kept_along_y(mesh);
+}
+
+/* Where a line along x starts, in the spectrum and in the tables. */
+static size_t line_start(const tsr_cpu_mesh *mesh, int kept_y, int first_z)
+{
+    const int vectors_z = mesh->highest_z / TSR_LANES + 1;
+    return (size_t)(kept_y * vectors_z + first_z / TSR_LANES) * (size_t)mesh->problem->size[0];
+}
+
+/* The kept frequencies along y, for one x. */
+static tsr_points spectrum_at(const tsr_cpu_mesh *mesh, int x, int first_z)
+{
+    tsr_points points =
+        tsr_points_of((tsr_complex *)mesh->spectrum + line_start(mesh, 0, first_z) + x);
+    points.step *= line_start(mesh, 1, 0);
+    return points;
+}
+
+static void add_floats(float *sum, const float *more, int count)
+{
+    for (int n = 0; n < count; n += TSR_LANES)
+        *(tsr_floats *)(sum + n) += *(const tsr_floats *)(more + n);
+}
+
+static void sum_tiles(const tsr_cpu_mesh *mesh, int x, float *plane)
+{
+    const float *previous = NULL;
+    for (int i = 0; i < mesh->problem->order; i++) {
+        const int first = x < i ? x - i + mesh->problem->size[0] : x - i; /* of a stencil */
+        const float *part = tsr_tile_plane(mesh, tsr_slab_of_plane(mesh, first), first + i);
+        if (!previous)
+            memcpy(plane, part, (size_t)mesh->plane_step * sizeof *plane);
+        else if (part != previous)
+            add_floats(plane, part, mesh->plane_step);
+        previous = part;
+    }
+}
+
+static void fold_halos(const tsr_cpu_mesh *mesh, float *plane)
+{
+    const int *size = mesh->problem->size, halo = mesh->problem->order - 1, step = mesh->row_step;
+    add_floats(plane, plane + size[2] * step, halo * step);
+    for (int y = 0; y < halo; y++)
+        for (float *row = plane; row < plane + size[2] * step; row += step)
+            row[y] += row[size[1] + y];
+}
+
+static void fill_halos(const tsr_cpu_mesh *mesh, float *plane)
+{
+    const int *size = mesh->problem->size, halo = mesh->problem->order - 1, step = mesh->row_step;
+    for (int y = 0; y < halo; y++)
+        for (float *row = plane; row < plane + size[2] * step; row += step)
+            row[size[1] + y] = row[y];
+    memcpy(plane + size[2] * step, plane, (size_t)(halo * step) * sizeof *plane);
+}
+
+/* With C the transform of a + i b, A(k) and i B(k) are (C(k) +- C*(-k)) / 2. */
+static void transform_along_z(const tsr_cpu_mesh *mesh, const tsr_mesh_scratch *scratch, int y)
+{
+    const int size = mesh->problem->size[2], highest = mesh->highest_z;
+    tsr_complex *both = scratch->line;
+    tsr_transform_lines(&mesh->ffts[2], columns_at(mesh, scratch->plane, y), tsr_points_of(both),
+                        scratch);
+    const tsr_points half = half_at(mesh, scratch, y);
+    for (int k = 0; k <= highest; k++) {
+        const tsr_complex c = both[k], d = both[tsr_opposite(k, size)];
+        tsr_point(half, k)[0] = tsr_make_complex(0.5f * (c.x + d.x), 0.5f * (c.y - d.y));
+        tsr_point(half, k)[1] = tsr_make_complex(0.5f * (c.y + d.y), 0.5f * (d.x - c.x));
+    }
+}
+
+/* A frequency that is its own opposite keeps only its real part. */
+static void restore_along_z(const tsr_cpu_mesh *mesh, const tsr_mesh_scratch *scratch, int y,
+                            float *plane)
+{
+    const int size = mesh->problem->size[2], highest = mesh->highest_z;
+    const tsr_points half = half_at(mesh, scratch, y);
+    tsr_complex *both = scratch->line;
+    for (int k = 0; k <= highest; k++) {
+        const tsr_complex a = tsr_point(half, k)[0], b = tsr_point(half, k)[1];
+        if (k == tsr_opposite(k, size)) {
+            both[k] = tsr_make_complex(a.x, b.x);
+        } else {
+            both[size - k] = tsr_make_complex(a.x - b.y, b.x + a.y);
+            both[k] = tsr_make_complex(a.x + b.y, b.x - a.y);
+        }
+    }
+    for (int k = highest + 1; k < size - highest; k++) both[k] = tsr_complex_zero();
+    tsr_transform_lines(&mesh->ffts[2], tsr_points_of(both), columns_at(mesh, plane, y), scratch);
+}
+
+/* Lanes `first_lane` to `first_lane` + 3 of `count` points become four points, in whose further
+ * lanes the last is repeated. */
+TSR_INLINE void transpose(tsr_points from, int count, int first_lane, tsr_points to, int first)
+{
+    unsigned index[TSR_LANES];
+    TSR_UNROLL
+    for (int lane = 0; lane < TSR_LANES; lane++)
+        index[lane] = (unsigned)(tsr_imin(lane, count - 1) * TSR_LANES) * (unsigned)from.step;
+    tsr_floats x[4], y[4];
+    tsr_simd_load_columns((const float *)from.first + first_lane, index, x);
+    tsr_simd_load_columns((const float *)(from.first + 1) + first_lane, index, y);
+    TSR_UNROLL
+    for (int n = 0; n < 4; n++) *tsr_point(to, first + n) = tsr_make_complex(x[n], y[n]);
+}
+
+static void transform_along_y(const tsr_cpu_mesh *mesh, const tsr_mesh_scratch *scratch, int x,
+                              int first_z)
+{
+    const int size = mesh->problem->size[1], kept = tsr_kept_along_y(mesh);
+    const int count_z = mesh->highest_z + 1 - first_z;
+    const tsr_points line = tsr_points_of(scratch->line);
+    tsr_points half = half_at(mesh, scratch, 0);
+    half.first += first_z * half.step;
+    for (int y = 0; y < size; y += TSR_LANES, half.first += 2)
+        for (int lane = 0; lane < TSR_LANES; lane += 4)
+            transpose(half, count_z, lane, line, y + lane);
+
+    tsr_transform_lines(&mesh->ffts[1], line, line, scratch);
+    const tsr_points spectrum = spectrum_at(mesh, x, first_z);
+    for (int k = 0; k < kept; k++) *tsr_point(spectrum, k) = *tsr_point(line, frequency_y(mesh, k));
+}
+
+static void restore_along_y(const tsr_cpu_mesh *mesh, const tsr_mesh_scratch *scratch, int x,
+                            int first_z)
+{
+    const int size = mesh->problem->size[1], kept = tsr_kept_along_y(mesh);
+    const tsr_points spectrum = spectrum_at(mesh, x, first_z);
+    tsr_complex *line = scratch->line;
+    for (int y = mesh->highest_y + 1; y < size - mesh->highest_y; y++) line[y] = tsr_complex_zero();
+    for (int k = 0; k < kept; k++)
+        line[tsr_opposite(frequency_y(mesh, k), size)] = *tsr_point(spectrum, k);
+    tsr_transform_lines(&mesh->ffts[1], tsr_points_of(line), tsr_points_of(line), scratch);
+
+    const int count_z = tsr_imin(TSR_LANES, mesh->highest_z + 1 - first_z);
+    for (int y = 0; y < tsr_imax(size, 2 * TSR_LANES); y += TSR_LANES) {
+        const int first = tsr_imin(y, size - 1);
+        const tsr_points half = half_at(mesh, scratch, y);
+        for (int z = 0; z < count_z; z += 4)
+            transpose(tsr_points_of(line + first), size - first, z, half, first_z + z);
+    }
+}
+
+static void transform(void *context, int x, int worker)
+{
+    const tsr_cpu_mesh *mesh = context;
+    const tsr_mesh_scratch *scratch = &mesh->scratch[worker];
+    sum_tiles(mesh, x, scratch->plane);
+    fold_halos(mesh, scratch->plane);
+    for (int y = 0; y < mesh->problem->size[1]; y += 2 * TSR_LANES)
+        transform_along_z(mesh, scratch, pair_at(mesh, y));
+    for (int z = 0; z <= mesh->highest_z; z += TSR_LANES) transform_along_y(mesh, scratch, x, z);
+}
+
+static void restore(void *context, int x, int worker)
+{
+    const tsr_cpu_mesh *mesh = context;
+    const tsr_mesh_scratch *scratch = &mesh->scratch[worker];
+    float *plane = mesh->potential + (size_t)x * (size_t)mesh->plane_step;
+    for (int z = 0; z <= mesh->highest_z; z += TSR_LANES) restore_along_y(mesh, scratch, x, z);
+    for (int y = 0; y < mesh->problem->size[1]; y += 2 * TSR_LANES)
+        restore_along_z(mesh, scratch, pair_at(mesh, y), plane);
+    fill_halos(mesh, plane);
+}
+
+static tsr_mode_sums add_constant_mode(const tsr_cpu_mesh *mesh, tsr_mode_sums sums, float value)
+{
+    const tsr_wave *const *waves = mesh->problem->waves;
+    const tsr_mode mode = tsr_make_mode(mesh->box, waves[0][0], waves[1][0], waves[2][0]);
+    return tsr_add_mode(sums, mesh->problem->split, mode, 0, value * value);
+}
+
+static void convolve_line(const tsr_cpu_mesh *mesh, int kept_y, int first_z, int worker)
+{
+    const tsr_mesh_problem *problem = mesh->problem;
+    const tsr_mesh_scratch *scratch = &mesh->scratch[worker];
+    const size_t start = line_start(mesh, kept_y, first_z);
+    const tsr_points spectrum = tsr_points_of((tsr_complex *)mesh->spectrum + start);
+    tsr_floats *influence = (tsr_floats *)mesh->influence + start;
+    tsr_floats *slope = (tsr_floats *)mesh->slope + start;
+    tsr_complex *modes = scratch->line;
+    tsr_transform_lines(&mesh->ffts[0], spectrum, tsr_points_of(modes), scratch);
+
+    if (mesh->is_new_box) {
+        const tsr_mode_line line = tsr_make_mode_line(mesh, frequency_y(mesh, kept_y), first_z);
+        tsr_tabulate_line(mesh, &line, influence, slope);
+    }
+    if (mesh->outputs >= TSR_WITH_VIRIAL) {
+        const tsr_atoms *atoms = problem->atoms;
+        const tsr_mode_line line = tsr_make_mode_line(mesh, frequency_y(mesh, kept_y), first_z);
+        tsr_mode_sums sums = tsr_sum_line(mesh, &line, modes, influence, slope);
+        if (start == 0) sums = add_constant_mode(mesh, sums, modes[0].x[0]);
+        tsr_report_modes((tsr_sums){atoms->sums + worker * atoms->sum_stride, atoms->forces.alarm},
+                         problem->split.term, sums, mesh->outputs >= TSR_WITH_ENERGY);
+    }
+
+    for (int x = 0, size = problem->size[0]; x < size; x++)
+        *tsr_point(spectrum, tsr_opposite(x, size)) =
+            tsr_make_complex(influence[x] * modes[x].x, influence[x] * modes[x].y);
+    tsr_transform_lines(&mesh->ffts[0], spectrum, spectrum, scratch);
+}
+
+static void convolve(void *context, int kept_y, int worker)
+{
+    const tsr_cpu_mesh *mesh = context;
+    for (int z = 0; z <= mesh->highest_z; z += TSR_LANES) convolve_line(mesh, kept_y, z, worker);
+}
+
+const tsr_solver_tasks TSR_SIMD_NAME(tsr_solver_tasks) = {TSR_LANES, transform, convolve, restore};
