@@ -36,7 +36,7 @@ typedef struct costs {
 static const costs gpu_costs = {
     .stencils = 0.17, .fixed_share = 0.3, .point = 0.015, .split_planes = 1.4, .degree = 0.017};
 static const costs cpu_costs = {
-    .stencils = 60, .fixed_share = 0.3, .point = 8, .split_planes = 1, .degree = 10};
+    .stencils = 30, .fixed_share = 0.35, .point = 2.3, .split_planes = 1, .degree = 10};
 
 typedef struct choice {
     tsr_potential potential;
@@ -95,20 +95,18 @@ static double cost_of(const tuner *t, const choice *c)
            point * size[0] * size[1] * size[2];
 }
 
-/* Even, and with no prime factor above 7. Odd sizes are slow in FFTW's real transforms. */
-static bool is_quick_size(int size, int axis, const costs *k)
+static bool is_quick_size(int size)
 {
-    if (size % 2 == 1 && axis == 2 && k == &cpu_costs) return false;
     for (int factor = 2; factor <= 7; factor++)
         while (size % factor == 0) size /= factor;
     return size == 1;
 }
 
 /* The first quick size from `size` on, in `direction`; at least 2. */
-static int quick_size(const tuner *t, int axis, int size, int direction)
+static int quick_size(int size, int direction)
 {
     size = tsr_imax(size, 2);
-    while (!is_quick_size(size, axis, t->costs)) size += direction;
+    while (!is_quick_size(size)) size += direction;
     return size;
 }
 
@@ -122,7 +120,7 @@ static choice with_points(const tuner *t, choice c, int points)
 {
     for (int axis = 0; axis < 3; axis++)
         c.mesh.size[axis] =
-            quick_size(t, axis, (int)ceil(points * t->edges[axis] / longest_edge(t) - 1e-3), 1);
+            quick_size((int)ceil(points * t->edges[axis] / longest_edge(t) - 1e-3), 1);
     return c;
 }
 
@@ -138,7 +136,7 @@ static choice coarsen_axes(const tuner *t, choice c)
                 finest = axis;
         tried[finest] = true;
         choice coarser = c;
-        coarser.mesh.size[finest] = quick_size(t, finest, c.mesh.size[finest] - 1, -1);
+        coarser.mesh.size[finest] = quick_size(c.mesh.size[finest] - 1, -1);
         if (is_accurate(t, &coarser)) c = coarser;
     }
     return c;
