@@ -68,15 +68,19 @@ static void test_a_second_run_on_any_file_of_the_first_is_refused(tsr_test *t)
     TSR_EXPECT_OK(t, tsr_recorder_open(running, &(tsr_notes){0}, &t->err));
 
     expect_refusal(t, MDRUN "-deffnm md -nobackup", "md.log is locked");
-    expect_refusal(t, MDRUN "-deffnm md -cpi", "md.log is locked");
     expect_refusal(t, MDRUN "-deffnm md -cpi first -noappend", "already running");
     expect_refusal(t, MDRUN "-deffnm md -rerun first.xtc", "md.log is locked");
     for (size_t i = 0; i < sizeof shared / sizeof *shared; i++)
         expect_refusal(t, formatted(t, MDRUN "-s md -deffnm second %s", shared[i]),
                        "already running");
     run(t, MDRUN "-s md -deffnm second -nsteps 1");
+
+    /* As after `timeout -s KILL`, which does not wait for its command to end. */
+    const pid_t next = start(t, MDRUN "-deffnm md -cpi -nsteps 1");
+    for (siginfo_t ended = {0}; !ended.si_pid && !shows(t, "Waiting"); usleep(1000))
+        (void)waitid(P_PID, (id_t)next, &ended, WEXITED | WNOHANG | WNOWAIT);
     TSR_EXPECT_OK(t, tsr_recorder_close(running, &t->err));
-    run(t, MDRUN "-deffnm md -nsteps 1");
+    expect_exit(t, next, 0);
 }
 
 /* The .gro is the largest file. */

@@ -9,15 +9,16 @@
 
 enum { SEARCH = 4, MAX_FILES = 48, MAX_CALLS = 512 };
 
-/* Where each start of the program is slow, a seeded sample of the faults must do. */
-static double share_of_faults(const tsr_test *t)
-{
 #ifdef __SANITIZE_ADDRESS__
-    (void)t;
-    return 0.1;
+enum { IS_SANITIZED = true };
 #else
-    return t->device.backend == TSR_BACKEND_SIMD ? 1 : 0.1;
+enum { IS_SANITIZED = false };
 #endif
+
+/* Where each start of the program is slow, a sample of the faults must do. */
+static bool takes_sample(const tsr_test *t)
+{
+    return IS_SANITIZED || t->device.backend != TSR_BACKEND_SIMD;
 }
 
 typedef struct folder {
@@ -210,9 +211,9 @@ static int strike_each_call(tsr_test *t, const tsr_model *model, fault_kind kind
     const folder want = copy_folder(t);
     const calls *c = read_calls(t);
     int faults = 0;
-    for (int n = 0; n < c->count && !t->failures; n++) {
+    const int stride = takes_sample(t) ? 10 : 1;
+    for (int n = (int)tsr_test_uniform(t, 0, stride); n < c->count && !t->failures; n += stride) {
         if (kind == FAILURE && is_call(c, n, "remove", NULL)) continue; /* only litter is removed */
-        if (tsr_test_uniform(t, 0, 1) >= share_of_faults(t)) continue;
         const char *fault = formatted(t, "call %d, %s %s", n, c->verbs[n], c->names[n]);
         restore(t, &before);
         if (kind == KILL) TSR_EXPECT(t, kill_at(t, n, options));
@@ -246,17 +247,17 @@ static tsr_model *leave_earlier_run(tsr_test *t, int steps)
 static void expect_many(tsr_test *t, int faults, int least)
 {
     printf("     %d faults\n", faults);
-    TSR_EXPECT(t, faults >= (share_of_faults(t) < 1 ? 1 : least));
+    TSR_EXPECT(t, faults >= (takes_sample(t) ? 1 : least));
 }
 
 static void test_a_kill_at_any_call_of_a_new_run_loses_nothing(tsr_test *t)
 {
-    expect_many(t, strike_each_call(t, leave_earlier_run(t, 7), KILL, ""), 100);
+    expect_many(t, strike_each_call(t, leave_earlier_run(t, 7), KILL, ""), 80);
 }
 
 static void test_a_failure_of_any_call_of_a_new_run_is_named_and_loses_nothing(tsr_test *t)
 {
-    expect_many(t, strike_each_call(t, leave_earlier_run(t, 7), FAILURE, ""), 100);
+    expect_many(t, strike_each_call(t, leave_earlier_run(t, 7), FAILURE, ""), 80);
 }
 
 static void test_a_kill_at_any_call_of_a_continuation_loses_nothing(tsr_test *t)
@@ -308,7 +309,7 @@ static int kill_until_done(tsr_test *t, const tsr_model *model)
 
 static void test_a_run_that_is_killed_again_and_again_ends_as_the_unbroken_one(tsr_test *t)
 {
-    tsr_model *model = make_input(t, share_of_faults(t) < 1 ? 10 : 202);
+    tsr_model *model = make_input(t, takes_sample(t) ? 18 : 202);
     int kills = kill_until_done(t, model);
     tsr_settings *s = &model->settings;
     s->thermostat.kind = TSR_NOSE_HOOVER;

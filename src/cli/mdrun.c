@@ -8,6 +8,7 @@
 #include "io/log.h"
 #include "io/tpr.h"
 #include "physics/network.h"
+#include "run/lock.h"
 #include "run/paths.h"
 
 #include <errno.h>
@@ -52,6 +53,7 @@ static tsr_status read_checkpoint(mdrun *run, tsr_error *err)
 {
     const char *path = run->options.of[OPT_CPI].text;
     if (!run->options.of[OPT_CPI].given) return TSR_OK;
+    tsr_await_killed_run(run->options.of[OPT_G].text, run->options.of[OPT_CPO].text, &run->notes);
     if (access(path, F_OK) != 0 && errno == ENOENT) {
         tsr_note(&run->notes, TSR_NOTE, "There is no checkpoint %s, so this is a new run.", path);
         return TSR_OK;

@@ -12,14 +12,14 @@ tsr_checkpoint_store tsr_checkpoint_store_new(const char *path, const char *resu
 {
     const char *previous = path ? tsr_path_with_suffix(pool, path, "_prev") : NULL;
     if (!previous) return (tsr_checkpoint_store){0};
-    const bool owns_path = resumed && tsr_is_same_file(resumed, path);
+    const bool owns_path = resumed && tsr_is_same_file(path, resumed);
     return (tsr_checkpoint_store){
         .path = path,
         .previous = previous,
         .max_backups = max_backups,
         .is_numbered = is_numbered,
         .owns_path = owns_path,
-        .owns_previous = owns_path || (resumed && tsr_is_same_file(resumed, previous))};
+        .owns_previous = owns_path || (resumed && tsr_is_same_file(previous, resumed))};
 }
 
 tsr_status tsr_checkpoint_store_check(const tsr_checkpoint_store *store, tsr_error *err)

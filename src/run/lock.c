@@ -1,8 +1,9 @@
 #include "run/lock.h"
 
+#include "run/paths.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,16 +18,36 @@ static tsr_status in_use(const char *path, tsr_error *err)
                     path);
 }
 
-tsr_status tsr_check_unlocked(const char *path, tsr_error *err)
+static bool is_locked(const char *path)
 {
     struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return TSR_OK;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode)) return false;
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return TSR_OK;
+    if (descriptor < 0) return false;
     struct flock holder = whole_file;
     const bool held = fcntl(descriptor, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
     close(descriptor);
-    return held ? in_use(path, err) : TSR_OK;
+    return held;
+}
+
+tsr_status tsr_check_unlocked(const char *path, tsr_error *err)
+{
+    return is_locked(path) ? in_use(path, err) : TSR_OK;
+}
+
+void tsr_await_killed_run(const char *log_path, const char *checkpoint_path, const tsr_notes *notes)
+{
+    enum { SECONDS = 3, TRIES_PER_SECOND = 20 };
+    tsr_pool pool = {0};
+    const char *lock_path = tsr_path_of_lock(&pool, checkpoint_path);
+    for (int tries = 0; lock_path && tries < SECONDS * TRIES_PER_SECOND; tries++) {
+        if (!is_locked(log_path) && !is_locked(lock_path)) break;
+        if (tries == 0)
+            tsr_note(notes, TSR_NOTE, "Waiting up to %d s for another run to let go of the files.",
+                     SECONDS);
+        (void)usleep(1000000 / TRIES_PER_SECOND);
+    }
+    tsr_pool_free(&pool);
 }
 
 tsr_status tsr_lock(const tsr_file *file, tsr_error *err)

@@ -10,6 +10,12 @@
 /* Fails if another run holds the file. Touches nothing. */
 tsr_status tsr_check_unlocked(const char *path, tsr_error *err);
 
+/* A killed run keeps its locks until the system has ended it, which may be after the next command
+ * of a script has begun. Waits a few seconds at most for its log and its checkpoint, with a note.
+ */
+void tsr_await_killed_run(const char *log_path, const char *checkpoint_path,
+                          const tsr_notes *notes);
+
 /* Holds the file until it is closed. Returns TSR_ERR_IO if another run holds it, or has just
  * renamed it; and TSR_ERR_UNSUPPORTED on a file system without locks. */
 tsr_status tsr_lock(const tsr_file *file, tsr_error *err);

@@ -51,15 +51,15 @@ static bool strike(fate what)
 }
 
 /* From the working folder, which is "."; NULL for a standard stream or a file elsewhere. */
-static const char *name_of(int descriptor, char path[PATH_MAX])
+static const char *name_of(int descriptor, char name[PATH_MAX])
 {
     char link[32], folder[PATH_MAX];
     (void)snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
-    const ssize_t length = descriptor > STDERR_FILENO ? readlink(link, path, PATH_MAX - 1) : -1;
+    const ssize_t length = descriptor > STDERR_FILENO ? readlink(link, name, PATH_MAX - 1) : -1;
     if (length < 0 || !getcwd(folder, sizeof folder)) return NULL;
-    path[length] = '\0';
-    if (strncmp(path, folder, strlen(folder)) != 0) return NULL;
-    return path[strlen(folder)] ? path + strlen(folder) + 1 : ".";
+    name[length] = '\0';
+    if (strncmp(name, folder, strlen(folder)) != 0) return NULL;
+    return name[strlen(folder)] ? name + strlen(folder) + 1 : ".";
 }
 
 static fate count_on(const char *call, int descriptor)
@@ -80,7 +80,7 @@ static struct rlimit limit_to(FILE *stream, size_t bytes)
 
 STAND_IN(int, fflush, FILE *stream)
 {
-    const size_t pending = __fpending(stream);
+    const size_t pending = stream ? __fpending(stream) : 0;
     const fate what = pending > 0 ? count_on("write", fileno(stream)) : SPARED;
     if (what == SPARED) return real_fflush(stream);
     const struct rlimit usual = limit_to(stream, pending / 2);
