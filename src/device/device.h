@@ -157,7 +157,9 @@ void tsr_kernel_configure(tsr_device *device, tsr_kernel *kernel, size_t dynamic
                           tsr_cache_preference preference);
 
 /* `args` is the kernel's tsr_NAME_args, copied before the call returns. A count of 0 is fine.
- * The host runs a block as one item of an item kernel, but shares out even a few. */
+ * The host gives items to its threads in aligned runs of a multiple of TSR_HOST_GRAIN. It runs a
+ * block as one item of an item kernel, but shares out even a few. */
+enum { TSR_HOST_GRAIN = 32 };
 void tsr_launch_items(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int count,
                       const void *args);
 void tsr_launch_blocks(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int blocks,

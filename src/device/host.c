@@ -12,7 +12,6 @@
 enum {
     CACHE_LINE = 64,
     MIN_PARALLEL_ITEMS = 64, /* fewer take less time than calling the crew */
-    ITEM_GRAIN = 32,         /* a chunk holds a multiple of it: whole cache lines and vectors */
     CHUNKS_PER_THREAD = 16,
     ZEROED_CHUNK_BYTES = 1 << 17
 };
@@ -86,7 +85,7 @@ static void host_launch(tsr_device *device, tsr_stream stream, const tsr_launch 
 {
     (void)stream;
     const int workers = device->info.workers, count = launch->count;
-    const int grain = launch->blocks == count ? 1 : ITEM_GRAIN;
+    const int grain = launch->blocks == count ? 1 : TSR_HOST_GRAIN;
     const bool is_shared = workers > 1 && (grain == 1 || count >= MIN_PARALLEL_ITEMS);
     const int chunks = !is_shared ? 1 : workers * CHUNKS_PER_THREAD;
     item_job job = {launch->kernel->host_loop, launch->args, count,

@@ -95,8 +95,5 @@ void tsr_launch_blocks(tsr_device *device, tsr_stream stream, const tsr_kernel *
 void tsr_launch_teams(tsr_device *device, tsr_stream stream, const tsr_kernel *kernel, int teams,
                       int threads, const void *args)
 {
-    if (device->info.runs_blocks)
-        tsr_launch_blocks(device, stream, kernel, teams, threads, args);
-    else
-        tsr_launch_items(device, stream, kernel, teams, args);
+    tsr_launch_blocks(device, stream, kernel, teams, threads, args);
 }

@@ -1,6 +1,6 @@
 #include "domain/domain.h"
 
-#include "domain/kernels/sort.h"
+#include "domain/host_sort.h"
 #include "model/soft_core.h"
 
 typedef struct sort_pass {
@@ -8,12 +8,13 @@ typedef struct sort_pass {
     int items;
 } sort_pass;
 
-enum { SORT_PASSES = 6 };
+enum { CLEAR, BIN, TALLY_FILES, START_COLUMNS, SCATTER, PLACE, SORT_PASSES };
 
 struct tsr_sorter {
     tsr_sort_args args;
     sort_pass passes[SORT_PASSES];
     tsr_kernel *store_atoms, *store_forces;
+    tsr_host_sort on_host; /* all zero on other devices */
 };
 
 static void set_up_sort(tsr_domain *domain, const float *charges)
@@ -56,6 +57,9 @@ static void set_up_sort(tsr_domain *domain, const float *charges)
         .store_atoms = TSR_LOAD_ITEM_KERNEL(device, file, NULL, store_atoms),
         .store_forces = TSR_LOAD_ITEM_KERNEL(device, file, NULL, store_forces),
     };
+    if (tsr_device_crew(device))
+        domain->sorter->on_host =
+            tsr_host_sort_create(device, &domain->sorter->args, groups, columns);
 }
 
 /* Perturbed atoms get theirs from the modules that know lambda. */
@@ -112,11 +116,25 @@ void tsr_domain_load(const tsr_domain *domain, const tsr_state *state)
     tsr_upload(domain->device, domain->v_of_atom, state->v, bytes);
 }
 
-void tsr_domain_sort(const tsr_domain *domain)
+static void launch_passes(const tsr_domain *domain, int first, int last)
 {
     const struct tsr_sorter *sorter = domain->sorter;
-    for (const sort_pass *pass = sorter->passes; pass < sorter->passes + SORT_PASSES; pass++)
+    for (const sort_pass *pass = sorter->passes + first; pass <= sorter->passes + last; pass++)
         tsr_launch_items(domain->device, TSR_STREAM_MAIN, pass->kernel, pass->items, &sorter->args);
+}
+
+void tsr_domain_sort(const tsr_domain *domain)
+{
+    tsr_host_sort *on_host = &domain->sorter->on_host;
+    tsr_error ignored;
+    if (!on_host->crew) {
+        launch_passes(domain, CLEAR, PLACE);
+    } else if (tsr_device_status(domain->device, &ignored) == TSR_OK) {
+        launch_passes(domain, CLEAR, CLEAR);
+        tsr_host_bin_groups(on_host);
+        launch_passes(domain, TALLY_FILES, START_COLUMNS);
+        tsr_host_place_groups(on_host);
+    }
 }
 
 void tsr_domain_store(const tsr_domain *domain)

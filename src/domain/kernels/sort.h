@@ -2,7 +2,7 @@
  *
  * A counting sort puts the groups in their columns, in an order that depends on timing. Each group
  * then finds its true rank by comparing itself with the rest of its column, which is cheap at the
- * few hundred groups that a column has. */
+ * few hundred groups that a column has. The host has its own way to the same order: host_sort.h. */
 #ifndef TSR_DOMAIN_KERNELS_SORT_H
 #define TSR_DOMAIN_KERNELS_SORT_H
 
@@ -86,29 +86,44 @@ TSR_INLINE int tsr_column_along(float fraction, int columns)
     return tsr_imax(0, tsr_imin((int)(fraction * (float)columns), columns - 1));
 }
 
+/* The group's entry of `binned`, but for its arrival. Sets its offset. */
+TSR_INLINE tsr_int4 tsr_bin_of_group(const tsr_sort_args *a, int group)
+{
+    const tsr_box box = *a->box;
+    const int first = a->group_start[group], atoms = a->group_start[group + 1] - first;
+    const tsr_vec3 anchor = a->x_of_atom[a->group_atoms[first]];
+    const tsr_vec3 offset = tsr_brick_offset(box, anchor), x = tsr_sub(anchor, offset);
+    a->offsets[group] = offset;
+    const int column =
+        tsr_column_index(a->columns, tsr_column_along(x.x * box.a_star.x, a->columns.along_x),
+                         tsr_column_along(x.y * box.b_star.y, a->columns.along_y));
+    /* Floats of one sign rank as their bits do. In an open box, z may be negative. */
+    const int height = x.z < 0.0f ? -tsr_float_bits(-x.z) : tsr_imax(tsr_float_bits(x.z), 0);
+    return tsr_make_int4(height, 0, atoms, column);
+}
+
+/* How far its atoms are from its anchor, along any axis. */
+TSR_INLINE float tsr_reach_of_group(const tsr_sort_args *a, int group)
+{
+    const int first = a->group_start[group], end = a->group_start[group + 1];
+    const tsr_vec3 anchor = a->x_of_atom[a->group_atoms[first]];
+    float reach = 0.0f;
+    for (int i = first + 1; i < end; i++) {
+        const tsr_vec3 arm = tsr_sub(a->x_of_atom[a->group_atoms[i]], anchor);
+        reach = tsr_max(reach, tsr_max(fabsf(arm.x), tsr_max(fabsf(arm.y), fabsf(arm.z))));
+    }
+    return reach;
+}
+
 /* An item is a group. */
 TSR_ITEM_KERNEL_OF(bin_groups, sort)
 {
     if (a->alarm->raised) return;
-    const tsr_box box = *a->box;
-    const int first = a->group_start[item.index], atoms = a->group_start[item.index + 1] - first;
-    const tsr_vec3 anchor = a->x_of_atom[a->group_atoms[first]];
-    const tsr_vec3 offset = tsr_brick_offset(box, anchor), x = tsr_sub(anchor, offset);
-    a->offsets[item.index] = offset;
-    const int column =
-        tsr_column_index(a->columns, tsr_column_along(x.x * box.a_star.x, a->columns.along_x),
-                         tsr_column_along(x.y * box.b_star.y, a->columns.along_y));
-    const int arrival = tsr_atomic_add(&a->column_tally[column].groups, 1);
-    tsr_atomic_add(&a->column_tally[column].atoms, atoms);
-    /* Floats of one sign rank as their bits do. In an open box, z may be negative. */
-    const int height = x.z < 0.0f ? -tsr_float_bits(-x.z) : tsr_imax(tsr_float_bits(x.z), 0);
-    a->binned[item.index] = tsr_make_int4(height, arrival, atoms, column);
-
-    float reach = 0.0f;
-    for (int i = 1; i < atoms; i++) {
-        const tsr_vec3 arm = tsr_sub(a->x_of_atom[a->group_atoms[first + i]], anchor);
-        reach = tsr_max(reach, tsr_max(fabsf(arm.x), tsr_max(fabsf(arm.y), fabsf(arm.z))));
-    }
+    const float reach = tsr_reach_of_group(a, item.index);
+    tsr_int4 bin = tsr_bin_of_group(a, item.index);
+    bin.y = tsr_atomic_add(&a->column_tally[bin.w].groups, 1);
+    tsr_atomic_add(&a->column_tally[bin.w].atoms, bin.z);
+    a->binned[item.index] = bin;
     if (tsr_float_bits(reach) > *a->reach) tsr_atomic_max(a->reach, tsr_float_bits(reach));
 }
 
@@ -156,6 +171,23 @@ TSR_ITEM_KERNEL_OF(scatter_keys, sort)
     if (bin.y == 0) a->column_tally[bin.w].groups = a->column_tally[bin.w].atoms = 0;
 }
 
+TSR_INLINE void tsr_place_group(const tsr_sort_args *a, int group, int atoms, int rank, int slot)
+{
+    a->placed[rank].first_slot = slot;
+    a->placed[rank].atoms = atoms;
+    a->placed[rank].kind = a->group_kind[group];
+
+    const int first = a->group_start[group];
+    const tsr_vec3 offset = a->offsets[group];
+    for (int i = 0; i < atoms; i++) {
+        const int atom = a->group_atoms[first + i];
+        a->xq[slot + i] = tsr_xyzw(tsr_sub(a->x_of_atom[atom], offset), a->charge_of_atom[atom]);
+        a->v[slot + i] = a->v_of_atom[atom];
+        a->atom_of_slot[slot + i] = atom;
+        a->slot_of_atom[atom] = slot + i;
+    }
+}
+
 /* An item is a key. */
 TSR_ITEM_KERNEL_OF(place_groups, sort)
 {
@@ -169,19 +201,7 @@ TSR_ITEM_KERNEL_OF(place_groups, sort)
         rank += is_before;
         slot += is_before * other.z;
     }
-    a->placed[rank].first_slot = slot;
-    a->placed[rank].atoms = own.z;
-    a->placed[rank].kind = a->group_kind[own.y];
-
-    const int first = a->group_start[own.y];
-    const tsr_vec3 offset = a->offsets[own.y];
-    for (int i = 0; i < own.z; i++) {
-        const int atom = a->group_atoms[first + i];
-        a->xq[slot + i] = tsr_xyzw(tsr_sub(a->x_of_atom[atom], offset), a->charge_of_atom[atom]);
-        a->v[slot + i] = a->v_of_atom[atom];
-        a->atom_of_slot[slot + i] = atom;
-        a->slot_of_atom[atom] = slot + i;
-    }
+    tsr_place_group(a, own.y, own.z, rank, slot);
 }
 
 #endif

@@ -46,16 +46,25 @@ TSR_INLINE tsr_u32 tsr_exclusion_mask(tsr_exclusion_table table, int i_cluster, 
     return (word >> (8 * (j % 4))) & 0xff;
 }
 
-/* Returns false if the table is full. Safe from any thread. */
+/* Returns false if the table is full. Safe from an item that is the i-slot: the host gives a
+ * cluster's items to one thread, and so needs no atomics. */
 TSR_INLINE bool tsr_insert_exclusion(tsr_exclusion_table table, int i_slot, int j_slot)
 {
     const int i_cluster = i_slot / TSR_CLUSTER_SIZE, i = i_slot % TSR_CLUSTER_SIZE;
     const int j_cluster = j_slot / TSR_CLUSTER_SIZE, j = j_slot % TSR_CLUSTER_SIZE;
     for (int probe = j_cluster; probe < j_cluster + table.width; probe++) {
         const size_t place = tsr_exclusion_place(table, i_cluster, probe);
+        TSR_GLOBAL tsr_u32 *word = table.masks + 2 * place + j / 4;
+        const tsr_u32 bit = 1U << (8 * (j % 4) + i);
+#if defined(TSR_HOST)
+        if (table.keys[place] >= 0 && table.keys[place] != j_cluster) continue;
+        table.keys[place] = j_cluster;
+        *word |= bit;
+#else
         const int key = tsr_atomic_swap_if(table.keys + place, -1, j_cluster);
         if (key >= 0 && key != j_cluster) continue;
-        tsr_atomic_or(table.masks + 2 * place + j / 4, 1U << (8 * (j % 4) + i));
+        tsr_atomic_or(word, bit);
+#endif
         return true;
     }
     return false;
