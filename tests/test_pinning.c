@@ -1,9 +1,12 @@
-/* Pinning stays inside the affinity mask, and leaves no trace on other threads. */
+/* Pinning stays inside the affinity mask, and leaves no trace on other threads. What
+ * OpenMP's variables ask for is followed, or else noted. */
 #include "device/thread_wishes.h"
 #include "support/test.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_THREADS = 4 };
 
@@ -28,9 +31,10 @@ static void read_masks(tsr_test *t, tsr_pinning pinning, int threads, cpu_set_t 
 
 static void forget_the_environment(void)
 {
-    unsetenv("OMP_PROC_BIND");
-    unsetenv("OMP_PLACES");
-    unsetenv("GOMP_CPU_AFFINITY");
+    static const char *const variables[] = {"OMP_NUM_THREADS",   "OMP_THREAD_LIMIT",
+                                            "OMP_PROC_BIND",     "OMP_PLACES",
+                                            "GOMP_CPU_AFFINITY", "OMP_WAIT_POLICY"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) unsetenv(variables[i]);
 }
 
 static void expect_pins(tsr_test *t, tsr_pinning pinning, int threads, bool pinned)
@@ -98,5 +102,65 @@ static void test_runs_with_offsets_share_out_the_mask(tsr_test *t)
     TSR_EXPECT(t, CPU_EQUAL(&after, &whole));
 }
 
+static void keep_note(void *context, tsr_note_level level, const char *line)
+{
+    tsr_error *kept = context;
+    if (level == TSR_NOTE) (void)snprintf(kept->message, sizeof kept->message, "%s", line);
+}
+
+static void test_variables_of_openmp_are_followed_or_noted(tsr_test *t)
+{
+    static const struct {
+        const char *variable, *value;
+        tsr_device_request request;
+        tsr_thread_wishes want;
+        bool is_noted;
+    } cases[] = {{"OMP_NUM_THREADS", " 3 ", {0}, {3, TSR_PIN_AUTO, true}, false},
+                 {"OMP_NUM_THREADS", "5,2", {0}, {5, TSR_PIN_AUTO, true}, false},
+                 {"OMP_NUM_THREADS", "many", {.threads = 4}, {4, TSR_PIN_AUTO, true}, false},
+                 {"OMP_THREAD_LIMIT", "", {.threads = 4}, {4, TSR_PIN_AUTO, true}, false},
+                 {"OMP_THREAD_LIMIT", "2", {.threads = 4}, {2, TSR_PIN_AUTO, true}, true},
+                 {"OMP_PROC_BIND", "spread", {.threads = 4}, {4, TSR_PIN_ON, true}, false},
+                 {"OMP_PROC_BIND", "FALSE", {.threads = 4}, {4, TSR_PIN_OFF, true}, false},
+                 {"OMP_PROC_BIND",
+                  "true",
+                  {.threads = 4, .pinning = TSR_PIN_OFF},
+                  {4, TSR_PIN_OFF, true},
+                  true},
+                 {"OMP_PLACES", "cores", {.threads = 4}, {4, TSR_PIN_ON, true}, false},
+                 {"OMP_PLACES", "{8}:4", {.threads = 4}, {4, TSR_PIN_OFF, true}, true},
+                 {"GOMP_CPU_AFFINITY", "0-3", {.threads = 4}, {4, TSR_PIN_OFF, true}, true},
+                 {"OMP_WAIT_POLICY", "PASSIVE", {.threads = 4}, {4, TSR_PIN_AUTO, false}, false}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        forget_the_environment();
+        setenv(cases[i].variable, cases[i].value, 1);
+        tsr_error note = {{0}};
+        tsr_thread_wishes got;
+        const tsr_thread_wishes want = cases[i].want;
+        TSR_EXPECT_OK(t, tsr_read_thread_wishes(&cases[i].request, &(tsr_notes){keep_note, &note},
+                                                &got, &t->err));
+        const bool is_noted = strstr(note.message, cases[i].variable) != NULL;
+        tsr_test_check(t,
+                       got.threads == want.threads && got.pinning == want.pinning &&
+                           got.spins == want.spins && is_noted == cases[i].is_noted,
+                       __FILE__, __LINE__, "%s=%s", cases[i].variable, cases[i].value);
+    }
+}
+
+static void test_a_count_that_is_none_is_refused(tsr_test *t)
+{
+    static const char *const values[] = {"0", "-2", "four", "2.5", "99999999999999999999"};
+    forget_the_environment();
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        setenv("OMP_NUM_THREADS", values[i], 1);
+        tsr_thread_wishes got;
+        TSR_EXPECT_FAILURE(
+            t, tsr_read_thread_wishes(&(tsr_device_request){0}, &(tsr_notes){0}, &got, &t->err),
+            "threads");
+    }
+}
+
 TSR_TESTS(TSR_TEST(test_threads_get_cores_of_their_own_only_when_asked),
-          TSR_TEST(test_runs_with_offsets_share_out_the_mask))
+          TSR_TEST(test_runs_with_offsets_share_out_the_mask),
+          TSR_TEST(test_variables_of_openmp_are_followed_or_noted),
+          TSR_TEST(test_a_count_that_is_none_is_refused))

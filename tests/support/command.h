@@ -28,7 +28,9 @@ static inline TSR_PRINTF(2) const char *formatted(tsr_test *t, const char *forma
 
 static inline bool steers_a_run(const char *variable)
 {
-    static const char *const prefixes[] = {"GMX_", "OMP_NUM_", "SLURM_", "OMPI_", "PMI_", "MV2_"};
+    static const char *const prefixes[] = {"GMX_",       "OMP_NUM_", "OMP_THREAD_", "OMP_PROC_",
+                                           "OMP_PLACES", "GOMP_",    "SLURM_",      "OMPI_",
+                                           "PMI_",       "MV2_"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0) return true;
     return false;
