@@ -26,6 +26,9 @@ list(FILTER library_sources EXCLUDE REGEX "/src/cli/|_simd\\.c$")
 add_library(tessera_core STATIC ${library_sources})
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)
 tsr_add_simd_sources(tessera_core ${simd_sources})
+set(lane_sources ${simd_sources}) # src/physics/lanes.h says why they fuse nothing
+list(FILTER lane_sources INCLUDE REGEX "lanes_simd\\.c$")
+set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 tsr_embed_sources(tessera_core tsr_library_sources ${PROJECT_SOURCE_DIR}/src src/physics/*.h
                   src/*/kernels/*.h)
 target_include_directories(tessera_core PUBLIC src PRIVATE ${OPENCL_INCLUDE_DIR})

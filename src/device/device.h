@@ -141,6 +141,12 @@ tsr_kernel *tsr_kernel_create(tsr_device *device, const char *file, const tsr_de
                               const tsr_kernel_signature *signature, tsr_item_loop *host_loop);
 #define TSR_LOAD_ITEM_KERNEL(device, file, defines, name) \
     tsr_kernel_create((device), (file), (defines), &tsr_##name##_item_signature, tsr_##name##_loop)
+/* The same, but the simd back end runs its set's instance of tsr_NAME_loop (base/isa.h). */
+#define TSR_LOAD_LANE_KERNEL(device, file, defines, name)                        \
+    tsr_kernel_create((device), (file), (defines), &tsr_##name##_item_signature, \
+                      tsr_device_describe(device)->isa == TSR_ISA_NONE           \
+                          ? tsr_##name##_loop                                    \
+                          : TSR_PICK_SIMD(tsr_device_describe(device)->isa, tsr_##name##_loop))
 #define TSR_LOAD_BLOCK_KERNEL(device, file, defines, name) \
     tsr_kernel_create((device), (file), (defines), &tsr_##name##_signature, NULL)
 

@@ -5,20 +5,13 @@
  * so one formula serves them all, and it is also what remains for an excluded pair. LJ-PME takes
  * its smooth part out of r^-6 in the same way.
  *
- * A SIMD kernel defines TSR_REAL as a vector type, with the three operations below, before it
- * includes this file. */
+ * A SIMD kernel defines TSR_REAL as a vector type, with tsr_real_splat, tsr_real_max and
+ * tsr_real_if_below of physics/real.h, before it includes this file. */
 #ifndef TSR_PHYSICS_PAIR_H
 #define TSR_PHYSICS_PAIR_H
 
 #include "physics/potential.h"
-
-#ifndef TSR_REAL
-#define TSR_REAL float
-#define tsr_real_splat(value) (value)
-#define tsr_real_max(a, b) tsr_max((a), (b))
-#define tsr_real_if_below(x, limit, value) ((x) < (limit) ? (value) : 0.0f)
-#endif
-typedef TSR_REAL tsr_real;
+#include "physics/real.h"
 
 enum { TSR_MAX_DEGREE = 19 };
 

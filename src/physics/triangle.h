@@ -6,6 +6,7 @@
 
 #include "physics/box.h"
 #include "physics/coupling.h"
+#include "physics/real.h"
 
 /* Row, then column. */
 enum { TSR_XX, TSR_YY, TSR_ZZ, TSR_YX, TSR_ZX, TSR_ZY };
@@ -21,17 +22,17 @@ TSR_INLINE int tsr_triangle_column(int element)
 }
 
 /* m v, for a column v. */
-TSR_INLINE tsr_vec3 tsr_triangle_times(TSR_GLOBAL const float *m, tsr_vec3 v)
+TSR_INLINE tsr_real3 tsr_triangle_times(TSR_GLOBAL const float *m, tsr_real3 v)
 {
-    return tsr_vec(m[TSR_XX] * v.x, m[TSR_YX] * v.x + m[TSR_YY] * v.y,
-                   m[TSR_ZX] * v.x + m[TSR_ZY] * v.y + m[TSR_ZZ] * v.z);
+    return tsr_real_vec(m[TSR_XX] * v.x, m[TSR_YX] * v.x + m[TSR_YY] * v.y,
+                        m[TSR_ZX] * v.x + m[TSR_ZY] * v.y + m[TSR_ZZ] * v.z);
 }
 
 /* v m, for a row v. */
-TSR_INLINE tsr_vec3 tsr_times_triangle(tsr_vec3 v, TSR_GLOBAL const float *m)
+TSR_INLINE tsr_real3 tsr_times_triangle(tsr_real3 v, TSR_GLOBAL const float *m)
 {
-    return tsr_vec(v.x * m[TSR_XX] + (v.y * m[TSR_YX] + v.z * m[TSR_ZX]),
-                   v.y * m[TSR_YY] + v.z * m[TSR_ZY], v.z * m[TSR_ZZ]);
+    return tsr_real_vec(v.x * m[TSR_XX] + (v.y * m[TSR_YX] + v.z * m[TSR_ZX]),
+                        v.y * m[TSR_YY] + v.z * m[TSR_ZY], v.z * m[TSR_ZZ]);
 }
 
 /* In double precision, for controllers. */

@@ -3,6 +3,7 @@
 #include "update/controls.h"
 #include "update/kernels/controllers.h"
 #include "update/kernels/rescale.h"
+#include "update/loops.h"
 
 #include <string.h>
 
@@ -37,8 +38,8 @@ static void load_kernels(tsr_integrator *in, const tsr_settings *settings, const
     in->couple = TSR_LOAD_ITEM_KERNEL(device, controllers, method, couple);
     in->close_step = TSR_LOAD_ITEM_KERNEL(device, controllers, method, close_step);
     in->reduce_box = TSR_LOAD_ITEM_KERNEL(device, controllers, method, reduce_box);
-    in->measure = TSR_LOAD_ITEM_KERNEL(device, atoms, size, measure);
-    in->rescale = TSR_LOAD_ITEM_KERNEL(device, atoms, size, rescale);
+    in->measure = TSR_LOAD_LANE_KERNEL(device, atoms, size, measure);
+    in->rescale = TSR_LOAD_LANE_KERNEL(device, atoms, size, rescale);
     if (!is_verlet) return;
     in->couple_whole_step = TSR_LOAD_ITEM_KERNEL(device, controllers, method, couple_whole_step);
     in->store_whole_step = TSR_LOAD_ITEM_KERNEL(device, atoms, size, store_whole_step);

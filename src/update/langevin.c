@@ -1,5 +1,7 @@
 #include "update/langevin.h"
 
+#include "update/loops.h"
+
 /* The standard normal number at the middle of each of TSR_QUANTILES equally likely ranges. The two
  * at the ends stand for the whole tails, and make the variance 1. */
 static void find_quantiles(float *quantiles)
@@ -32,7 +34,7 @@ tsr_status tsr_langevin_create(tsr_device *device, const tsr_model *model, const
     if (!quantiles) return tsr_pool_status(&scratch, err);
     find_quantiles(quantiles);
     *out = (tsr_langevin){
-        .draw = TSR_LOAD_ITEM_KERNEL(device, "update/kernels/noise.h", NULL, draw_noise),
+        .draw = TSR_LOAD_LANE_KERNEL(device, "update/kernels/noise.h", NULL, draw_noise),
         .args = {.atom_of_slot = atoms->atom_of_slot,
                  .bath_of_atom = groups->of_atom
                                      ? TSR_DEVICE_CLONE(device, groups->of_atom, atoms->count)

@@ -3,6 +3,7 @@
 #include "update/kernels/move_groups.h"
 #include "update/kernels/move_networks.h"
 #include "update/langevin.h"
+#include "update/loops.h"
 
 /* The kernels that do one thing to all atoms. */
 typedef struct kernel_pair {
@@ -42,8 +43,8 @@ static void load_kernels(tsr_mover *mover, const tsr_groups *groups, bool kicks_
         traits, general[1], {halves.name, 0}, {"TSR_POSSIBLE_DUTIES", 0}, {0}};
     const char *file = "update/kernels/move_groups.h";
     mover->plain_move.groups =
-        TSR_LOAD_ITEM_KERNEL(device, file, specialises ? plain : general, move_groups);
-    mover->move.groups = TSR_LOAD_ITEM_KERNEL(device, file, general, move_groups);
+        TSR_LOAD_LANE_KERNEL(device, file, specialises ? plain : general, move_groups);
+    mover->move.groups = TSR_LOAD_LANE_KERNEL(device, file, general, move_groups);
     if (kicks_by_halves)
         mover->half_kick.groups = TSR_LOAD_ITEM_KERNEL(device, file, general, kick_groups);
     if (mover->teams == 0) return;

@@ -4,7 +4,7 @@
 #define TSR_BONDED_KERNELS_CHAINS_H
 
 #include "bonded/kernels/item.h"
-#include "physics/listed.h"
+#include "physics/listed_rare.h"
 
 TSR_INLINE void tsr_add_pair_energies(const tsr_listed *it, int last, tsr_pair_response pair)
 {
@@ -77,16 +77,10 @@ TSR_INLINE tsr_corner tsr_bend_response(const tsr_listed *it, tsr_vec3 u, tsr_ve
     else if (tsr_listed_is(it, TSR_TERM_QUARTIC_ANGLE))
         r = tsr_quartic(it->record[1].y, p, tsr_polar_angle(bend.cos, bend.sin) - it->record[1].x);
     else
-        r = tsr_harmonic(tsr_polar_angle(bend.cos, bend.sin) - p.x, p.y);
-    tsr_corner corner = {r.energy, tsr_scale(r.slope, bend.by_u), tsr_scale(r.slope, bend.by_v)};
-    if (tsr_listed_is(it, TSR_TERM_UREY_BRADLEY)) {
-        const tsr_vec3 span = tsr_add(u, v);
-        const tsr_response spring = tsr_spring(span, p.z, p.w);
-        corner.energy += spring.energy;
-        corner.by_u = tsr_add_scaled(corner.by_u, spring.slope, span);
-        corner.by_v = tsr_add_scaled(corner.by_v, spring.slope, span);
-    }
-    return corner;
+        r = tsr_harmonic_bend(bend, p.x, p.y);
+    const tsr_corner corner = tsr_bend_corner(bend, r);
+    return tsr_listed_is(it, TSR_TERM_UREY_BRADLEY) ? tsr_brace_corner(corner, u, v, p.z, p.w)
+                                                    : corner;
 }
 
 TSR_INLINE tsr_corner tsr_corner_response(const tsr_listed *it, tsr_vec3 u, tsr_vec3 v)
@@ -118,9 +112,12 @@ TSR_INLINE tsr_response tsr_twist_response(const tsr_listed *it, tsr_twist twist
         return tsr_restricted_angle(twist.cos, twist.sin, p.x, p.z);
     if (tsr_listed_is(it, TSR_TERM_DIHEDRAL_RESTRAINT))
         return tsr_harmonic(tsr_excess(tsr_twist_offset(twist, p.x, p.y), -p.w, p.w), p.z);
-    tsr_response v = tsr_twist_series(twist, it->record + 1, (int)p.w);
-    v.energy += p.z;
-    return v;
+    tsr_twist_series series = tsr_start_twist_series();
+    TSR_GLOBAL const tsr_float4 *rows = it->record + 1;
+    TSR_NO_UNROLL
+    for (int i = 0; i < (int)p.w; i++) tsr_add_twist_row(&series, twist, rows[i]);
+    series.sum.energy += p.z;
+    return series.sum;
 }
 
 TSR_INLINE float tsr_twist_item(const tsr_listed *it, const tsr_vec3 *links, tsr_vec3 pull,

@@ -3,7 +3,7 @@
 #define TSR_BONDED_KERNELS_RESTRAINTS_H
 
 #include "bonded/kernels/item.h"
-#include "physics/listed.h"
+#include "physics/listed_rare.h"
 
 TSR_INLINE tsr_listed_totals tsr_position_restraint_item(const tsr_listed *it)
 {

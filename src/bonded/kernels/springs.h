@@ -3,7 +3,7 @@
 #define TSR_BONDED_KERNELS_SPRINGS_H
 
 #include "bonded/kernels/perturbed_item.h"
-#include "physics/listed.h"
+#include "physics/listed_rare.h"
 
 /* A vector for each link of a chain. */
 typedef struct tsr_by_link {

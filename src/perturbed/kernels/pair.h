@@ -17,31 +17,32 @@ typedef struct tsr_perturbed_law {
 } tsr_perturbed_law;
 
 typedef struct tsr_perturbed_pair {
-    int slot_i, slot_j;
+    tsr_whole slot_i, slot_j;
+    tsr_truth counted; /* not a lane that is out of range, or only fills up a register */
     bool is_excluded;
-    tsr_vec3 d; /* from j to i */
-    float r2;
+    tsr_real3 d; /* from j to i */
+    tsr_real r2;
     tsr_pair_state a, b;
-    float mesh_c6_a, mesh_c6_b; /* with LJ-PME */
+    tsr_real mesh_c6_a, mesh_c6_b; /* with LJ-PME */
 } tsr_perturbed_pair;
 
-TSR_INLINE bool tsr_has_charges(const tsr_perturbed_pair *p)
+TSR_INLINE tsr_truth tsr_has_charges(const tsr_perturbed_pair *p)
 {
-    return p->a.qq != 0.0f || p->b.qq != 0.0f;
+    return tsr_either(p->a.qq != 0.0f, p->b.qq != 0.0f);
 }
 
-TSR_INLINE bool tsr_has_lj_terms(const tsr_perturbed_pair *p)
+TSR_INLINE tsr_truth tsr_has_lj_terms(const tsr_perturbed_pair *p)
 {
-    return p->a.c6 != 0.0f || p->a.c12 != 0.0f || p->b.c6 != 0.0f || p->b.c12 != 0.0f;
+    return tsr_either(tsr_state_has_lj(p->a), tsr_state_has_lj(p->b));
 }
 
 /* A potential of strength `a` in one state and `b` in the other. An atom's pair with itself counts
  * half. */
-TSR_INLINE tsr_soft_term tsr_linear_term(const tsr_perturbed_pair *p, float a, float b,
-                                         float energy, float f_over_r, float lambda)
+TSR_INLINE tsr_soft_term tsr_linear_term(const tsr_perturbed_pair *p, tsr_real a, tsr_real b,
+                                         tsr_real energy, tsr_real f_over_r, float lambda)
 {
-    const float strength = tsr_weigh_states(a, b, lambda);
-    if (p->slot_i == p->slot_j) energy *= 0.5f;
+    const tsr_real strength = tsr_weigh_states(a, b, lambda);
+    energy = tsr_choose(p->slot_i == p->slot_j, 0.5f * energy, energy);
     const tsr_soft_term term = {strength * energy, strength * f_over_r, (b - a) * energy};
     return term;
 }
@@ -51,17 +52,22 @@ TSR_INLINE tsr_soft_term tsr_smooth_coulomb(const tsr_perturbed_law *law,
                                             const tsr_perturbed_pair *p, float lambda,
                                             bool with_energy)
 {
-    if (!(law->is_ewald || p->is_excluded) || !tsr_has_charges(p)) return tsr_no_soft_term();
-    float energy = 0.0f, f_over_r;
-    if (p->r2 < law->k.cutoff2) {
-        const float u = p->r2 - law->k.centre2;
+    if (!(law->is_ewald || p->is_excluded) || !tsr_any(tsr_has_charges(p)))
+        return tsr_no_soft_term();
+    const tsr_truth is_near = p->r2 < law->k.cutoff2;
+    tsr_real energy = tsr_real_splat(0.0f), f_over_r = energy;
+    if (tsr_any(is_near)) {
+        const tsr_real u = p->r2 - law->k.centre2;
         f_over_r = tsr_polynomial(law->k.smooth_force, TSR_MAX_DEGREE, u);
         if (with_energy) energy = tsr_polynomial(law->k.smooth_energy, TSR_MAX_DEGREE, u);
-    } else {
-        const float two_over_root_pi = 1.1283791671f, inv_r = tsr_rsqrt(p->r2);
-        const float x = law->beta * p->r2 * inv_r;
-        energy = law->beta > 0.0f ? erff(x) * inv_r : inv_r;
-        f_over_r = (energy - two_over_root_pi * law->beta * expf(-x * x)) * inv_r * inv_r;
+    }
+    if (tsr_any(tsr_both(p->counted, tsr_not(is_near)))) {
+        const float two_over_root_pi = 1.1283791671f;
+        const tsr_real inv_r = tsr_rsqrt(p->r2), x = law->beta * p->r2 * inv_r;
+        energy = tsr_choose(is_near, energy, law->beta > 0.0f ? erff(x) * inv_r : inv_r);
+        f_over_r =
+            tsr_choose(is_near, f_over_r,
+                       (energy - two_over_root_pi * law->beta * expf(-x * x)) * inv_r * inv_r);
     }
     return tsr_linear_term(p, p->a.qq, p->b.qq, -energy, -f_over_r, lambda);
 }
@@ -70,43 +76,48 @@ TSR_INLINE tsr_soft_term tsr_smooth_coulomb(const tsr_perturbed_law *law,
 TSR_INLINE tsr_soft_term tsr_smooth_lj(const tsr_perturbed_law *law, const tsr_perturbed_pair *p,
                                        float lambda)
 {
-    const bool is_near = p->r2 < law->lj_range2;
-    if (law->lj_mesh == TSR_NO_LJ_MESH || !(is_near || p->is_excluded)) return tsr_no_soft_term();
-    float energy, f_over_r;
-    if (is_near) {
-        const float u = p->r2 - law->k.mesh_centre2;
+    const tsr_truth is_near = p->r2 < law->lj_range2;
+    if (law->lj_mesh == TSR_NO_LJ_MESH || !(tsr_any(is_near) || p->is_excluded))
+        return tsr_no_soft_term();
+    tsr_real energy = tsr_real_splat(0.0f), f_over_r = energy;
+    if (tsr_any(is_near)) {
+        const tsr_real u = p->r2 - law->k.mesh_centre2;
         f_over_r = tsr_polynomial(law->k.mesh_force, TSR_MAX_DEGREE, u);
         energy = tsr_polynomial(law->k.mesh_energy, TSR_MAX_DEGREE, u);
         if (!p->is_excluded) energy -= law->k.mesh_shift;
-    } else {
-        const float x2 = law->lj_beta2 * p->r2, gaussian = expf(-x2) * (1.0f / 6);
-        const float inv_r2 = tsr_reciprocal(p->r2), inv_r6 = inv_r2 * inv_r2 * inv_r2;
-        energy = (1.0f / 6 - gaussian * (1.0f + x2 + 0.5f * x2 * x2)) * inv_r6;
-        f_over_r = (6.0f * energy - gaussian * x2 * x2 * x2 * inv_r6) * inv_r2;
     }
-    return tsr_linear_term(p, p->mesh_c6_a, p->mesh_c6_b, energy, f_over_r, lambda);
+    if (p->is_excluded && !tsr_all(is_near)) {
+        const tsr_real x2 = law->lj_beta2 * p->r2, gaussian = expf(-x2) * (1.0f / 6);
+        const tsr_real inv_r2 = tsr_reciprocal(p->r2), inv_r6 = inv_r2 * inv_r2 * inv_r2;
+        energy = tsr_choose(is_near, energy,
+                            (1.0f / 6 - gaussian * (1.0f + x2 + 0.5f * x2 * x2)) * inv_r6);
+        f_over_r = tsr_choose(is_near, f_over_r,
+                              (6.0f * energy - gaussian * x2 * x2 * x2 * inv_r6) * inv_r2);
+    }
+    return tsr_term_if(tsr_either(is_near, tsr_truth_splat(p->is_excluded)),
+                       tsr_linear_term(p, p->mesh_c6_a, p->mesh_c6_b, energy, f_over_r, lambda));
 }
 
 TSR_INLINE tsr_soft_term tsr_core_coulomb(const tsr_perturbed_law *law, const tsr_perturbed_pair *p,
                                           float lambda)
 {
-    if (p->is_excluded || !tsr_has_charges(p)) return tsr_no_soft_term();
+    if (p->is_excluded || !tsr_any(tsr_has_charges(p))) return tsr_no_soft_term();
     return tsr_soft_coulomb(law->core, law->coulomb, p->a, p->b, p->r2, lambda);
 }
 
 TSR_INLINE tsr_soft_term tsr_core_lj(const tsr_perturbed_law *law, const tsr_perturbed_pair *p,
                                      float lambda)
 {
-    if (p->is_excluded || !tsr_has_lj_terms(p) || !(p->r2 < law->lj_range2))
-        return tsr_no_soft_term();
-    return tsr_soft_lj(law->core, (tsr_modifier)law->lj_modifier, &law->k, p->a, p->b, p->r2,
-                       lambda);
+    const tsr_truth acts = tsr_both(tsr_has_lj_terms(p), p->r2 < law->lj_range2);
+    if (p->is_excluded || !tsr_any(acts)) return tsr_no_soft_term();
+    return tsr_term_if(acts, tsr_soft_lj(law->core, (tsr_modifier)law->lj_modifier, &law->k, p->a,
+                                         p->b, p->r2, lambda));
 }
 
 /* Whether a core whose soft-core scale is this is other than linear in lambda. */
-TSR_INLINE bool tsr_core_is_curved(const tsr_perturbed_pair *p, float scale)
+TSR_INLINE tsr_truth tsr_core_is_curved(const tsr_perturbed_pair *p, float scale)
 {
-    return scale != 0.0f && !p->is_excluded && tsr_is_soft(p->a, p->b);
+    return tsr_both(tsr_truth_splat(scale != 0.0f && !p->is_excluded), tsr_is_soft(p->a, p->b));
 }
 
 #endif

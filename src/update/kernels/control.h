@@ -91,9 +91,9 @@ typedef struct tsr_control {
 } tsr_control;
 
 /* The velocity after a step's coupling and its kick, which is dt f / m. */
-TSR_INLINE tsr_vec3 tsr_coupled_velocity(TSR_GLOBAL const tsr_control *control,
-                                         TSR_GLOBAL const tsr_bath *bath, int duties, tsr_vec3 v,
-                                         tsr_vec3 kick)
+TSR_INLINE tsr_real3 tsr_coupled_velocity(TSR_GLOBAL const tsr_control *control,
+                                          TSR_GLOBAL const tsr_bath *bath, int duties, tsr_real3 v,
+                                          tsr_real3 kick)
 {
     if (duties & TSR_DUTY_PISTON) kick = tsr_sub(kick, tsr_triangle_times(control->friction, v));
     if (!(duties & TSR_DUTY_THERMOSTAT)) return tsr_add(v, kick);

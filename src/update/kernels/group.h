@@ -18,9 +18,11 @@ typedef struct tsr_group_kind {
 } tsr_group_kind;
 
 /* `v` without its frozen components. */
-TSR_INLINE tsr_vec3 tsr_mobile_part(int frozen, tsr_vec3 v)
+TSR_INLINE tsr_real3 tsr_mobile_part(int frozen, tsr_real3 v)
 {
-    return tsr_vec((frozen & 1) ? 0.0f : v.x, (frozen & 2) ? 0.0f : v.y, (frozen & 4) ? 0.0f : v.z);
+    const tsr_real zero = tsr_real_splat(0.0f);
+    return tsr_real_vec((frozen & 1) ? zero : v.x, (frozen & 2) ? zero : v.y,
+                        (frozen & 4) ? zero : v.z);
 }
 
 /* A group in spatial order. Its atoms fill consecutive slots, and are never split by the box. */
@@ -38,11 +40,11 @@ TSR_INLINE int tsr_group_slot(tsr_placed_group group, int i)
 }
 
 /* The r f^T of a group's constraints, if an atom's force is its mass times `fix` times `factor`. */
-TSR_INLINE tsr_tensor tsr_constraint_virial(TSR_GLOBAL const tsr_group_kind *kind,
-                                            const tsr_group_vectors *arms,
-                                            const tsr_group_vectors *fix, float factor)
+TSR_INLINE tsr_real_tensor tsr_constraint_virial(TSR_GLOBAL const tsr_group_kind *kind,
+                                                 const tsr_group_vectors *arms,
+                                                 const tsr_group_vectors *fix, float factor)
 {
-    tsr_tensor virial = tsr_zero_tensor();
+    tsr_real_tensor virial = tsr_real_zero_tensor();
     TSR_UNROLL
     for (int i = 1; i < TSR_GROUP_ATOMS; i++)
         virial = tsr_add_outer(virial, arms->of[i], tsr_scale(kind->mass[i] * factor, fix->of[i]));

@@ -80,15 +80,15 @@ TSR_INLINE bool tsr_wants_constraint_slope(const tsr_move_args *a, int duties)
 
 /* Each of these is for atom i of a group of that kind. */
 
-TSR_INLINE tsr_vec3 tsr_mobile(const tsr_move_args *a, TSR_GLOBAL const tsr_group_kind *kind, int i,
-                               tsr_vec3 v)
+TSR_INLINE tsr_real3 tsr_mobile(const tsr_move_args *a, TSR_GLOBAL const tsr_group_kind *kind,
+                                int i, tsr_real3 v)
 {
     return TSR_TRAIT(a, TSR_HAS_FROZEN_ATOMS) ? tsr_mobile_part(kind->frozen[i], v) : v;
 }
 
 /* The velocity after friction and noise. */
-TSR_INLINE tsr_vec3 tsr_stirred(const tsr_move_args *a, TSR_GLOBAL const tsr_group_kind *kind,
-                                int i, tsr_vec3 v, tsr_vec3 noise)
+TSR_INLINE tsr_real3 tsr_stirred(const tsr_move_args *a, TSR_GLOBAL const tsr_group_kind *kind,
+                                 int i, tsr_real3 v, tsr_real3 noise)
 {
     return tsr_mobile(
         a, kind, i,
@@ -96,11 +96,11 @@ TSR_INLINE tsr_vec3 tsr_stirred(const tsr_move_args *a, TSR_GLOBAL const tsr_gro
 }
 
 /* The velocity after coupling and the force's kick. */
-TSR_INLINE tsr_vec3 tsr_kicked(const tsr_move_args *a, int duties,
-                               TSR_GLOBAL const tsr_group_kind *kind, int i, tsr_vec3 v,
-                               tsr_vec3 force)
+TSR_INLINE tsr_real3 tsr_kicked(const tsr_move_args *a, int duties,
+                                TSR_GLOBAL const tsr_group_kind *kind, int i, tsr_real3 v,
+                                tsr_real3 force)
 {
-    const tsr_vec3 kick = tsr_scale(a->kick_time * kind->shape.inverse_mass[i], force);
+    const tsr_real3 kick = tsr_scale(a->kick_time * kind->shape.inverse_mass[i], force);
     return tsr_mobile(a, kind, i,
                       tsr_coupled_velocity(a->control, a->baths + kind->bath[i], duties, v, kick));
 }

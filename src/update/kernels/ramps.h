@@ -42,12 +42,12 @@ TSR_INLINE void tsr_ramp_kind(TSR_GLOBAL tsr_group_kind *kind,
 /* dH/dlambda of a constraint is the force with which it pushes its atoms apart, times the change of
  * its length. The other
  * arguments are those of tsr_constraint_virial. */
-TSR_INLINE float tsr_star_slope(TSR_GLOBAL const tsr_group_kind *kind,
-                                TSR_GLOBAL const tsr_group_ramps *ramps,
-                                const tsr_group_vectors *arms, const tsr_group_vectors *fix,
-                                float factor)
+TSR_INLINE tsr_real tsr_star_slope(TSR_GLOBAL const tsr_group_kind *kind,
+                                   TSR_GLOBAL const tsr_group_ramps *ramps,
+                                   const tsr_group_vectors *arms, const tsr_group_vectors *fix,
+                                   float factor)
 {
-    float slope = 0.0f;
+    tsr_real slope = tsr_real_splat(0.0f);
     TSR_UNROLL
     for (int i = 1; i < TSR_GROUP_ATOMS; i++) {
         const float change = ramps->length[i - 1].change;
