@@ -10,7 +10,7 @@
 
 enum { TSR_ROW_QUADS = TSR_LANES / 4 };
 
-typedef int tsr_int_quad __attribute__((vector_size(16)));
+typedef unsigned tsr_word_quad __attribute__((vector_size(16)));
 typedef double tsr_word_pairs __attribute__((vector_size(16)));
 
 /* To be written as a vector and read one by one, or the other way round. */
@@ -32,15 +32,16 @@ TSR_SIMD_INLINE tsr_quad tsr_simd_quad_of(tsr_floats v, int n)
     return quad;
 }
 
-/* The total must fit. */
+/* The total may wrap. */
 TSR_SIMD_INLINE int tsr_simd_sum_ints(tsr_ints v)
 {
-    tsr_int_quad sum = {0};
+    tsr_word_quad sum = {0};
     TSR_SIMD_UNROLL
-    for (int n = 0; n < TSR_ROW_QUADS; n++) sum += (tsr_int_quad)tsr_simd_quad_of((tsr_floats)v, n);
-    sum += (tsr_int_quad){sum[2], sum[3], sum[0], sum[1]};
-    sum += (tsr_int_quad){sum[1], sum[0], sum[3], sum[2]};
-    return sum[0];
+    for (int n = 0; n < TSR_ROW_QUADS; n++)
+        sum += (tsr_word_quad)tsr_simd_quad_of((tsr_floats)v, n);
+    sum += (tsr_word_quad){sum[2], sum[3], sum[0], sum[1]};
+    sum += (tsr_word_quad){sum[1], sum[0], sum[3], sum[2]};
+    return (int)sum[0];
 }
 
 TSR_SIMD_INLINE float tsr_simd_read_word(const char *address)
@@ -116,6 +117,27 @@ TSR_SIMD_INLINE void tsr_simd_scatter(void *array, const tsr_indices *index, siz
     for (int lane = 0; lane < TSR_LANES; lane++)
         tsr_simd_write_record((char *)array + index->of[lane] * stride, words,
                               tsr_simd_quad_of(in[lane % 4], lane / 4));
+}
+
+/* Adds the bits of a quad to four ints, which may wrap. */
+TSR_SIMD_INLINE void tsr_simd_add_ints(void *record, tsr_quad bits)
+{
+    tsr_word_quad sum;
+    memcpy(&sum, record, sizeof sum);
+    sum += (tsr_word_quad)bits;
+    memcpy(record, &sum, sizeof sum);
+}
+
+/* To the first three ints of records whose fourth means nothing. Lanes may share a record. */
+TSR_SIMD_INLINE void tsr_simd_accumulate(void *array, const tsr_indices *index, size_t stride,
+                                         tsr_ints x, tsr_ints y, tsr_ints z)
+{
+    tsr_floats rows[4] = {(tsr_floats)x, (tsr_floats)y, (tsr_floats)z, (tsr_floats)z};
+    tsr_simd_transpose(rows);
+    TSR_SIMD_UNROLL
+    for (int lane = 0; lane < TSR_LANES; lane++)
+        tsr_simd_add_ints((char *)array + index->of[lane] * stride,
+                          tsr_simd_quad_of(rows[lane % 4], lane / 4));
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "bonded/bonded.h"
 
+#include "bonded/host.h"
 #include "bonded/kernels/bonded.h"
 #include "bonded/kernels/perturbed.h"
 #include "bonded/patches.h"
@@ -53,8 +54,8 @@ static void load_kernels(tsr_bonded *bonded, const tsr_topology *topology)
         if (info->is_cpu || tsr_has_listed_term(topology, term))
             terms[term / TSR_TERMS_PER_MASK].value |= 1 << term % TSR_TERMS_PER_MASK;
     bonded->remap = TSR_LOAD_ITEM_KERNEL(device, file, terms, bonded_remap);
-    bonded->forces = info->runs_blocks ? TSR_LOAD_BLOCK_KERNEL(device, file, terms, bonded_forces)
-                                       : TSR_LOAD_ITEM_KERNEL(device, file, terms, bonded_forces);
+    if (info->runs_blocks)
+        bonded->forces = TSR_LOAD_BLOCK_KERNEL(device, file, terms, bonded_forces);
 }
 
 /* Springs are stiff, and one atom can have any number. Their forces must not add up, unnoticed, to
@@ -159,8 +160,13 @@ static void launch_patches(const tsr_bonded *bonded, tsr_stream stream, tsr_outp
         .outputs = (int)outputs,
     };
     args.narrow_limit = fminf(args.narrow_limit, bonded->narrow_limit);
-    tsr_launch_blocks(bonded->device, stream, bonded->forces, bonded->patches.count,
-                      TSR_PATCH_ATOMS, &args);
+    const tsr_device_info *info = tsr_device_describe(bonded->device);
+    if (!info->runs_blocks)
+        tsr_launch_host_patches(bonded->atoms->ledgers, info->isa, stream, bonded->patches.count,
+                                &args);
+    else
+        tsr_launch_blocks(bonded->device, stream, bonded->forces, bonded->patches.count,
+                          TSR_PATCH_ATOMS, &args);
 }
 
 static void launch_perturbed(const tsr_bonded *bonded, tsr_stream stream, tsr_outputs outputs,

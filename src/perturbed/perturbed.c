@@ -4,6 +4,7 @@
 #include "model/soft_core.h"
 #include "perturbed/kernels/forces.h"
 #include "perturbed/kernels/tail.h"
+#include "perturbed/lanes.h"
 #include "perturbed/tables.h"
 #include "physics/constants.h"
 
@@ -11,9 +12,9 @@
 
 enum {
     MOST_PAIRS = 1 << 30,
-    /* A GPU has threads to spare, and its step waits for the slowest. A core saves atomics. */
+    /* A GPU has threads to spare, and its step waits for the slowest. A core takes 5 us. */
     GPU_SPAN = 1,
-    CPU_SPAN = 64,
+    CPU_SPAN = 512,
     GPU_STATES_PER_ITEM = 4
 };
 
@@ -24,6 +25,8 @@ static const double SPARE_ROOM = 1.25;
 
 struct tsr_perturbed {
     tsr_device *device;
+    tsr_ledgers *ledgers;
+    tsr_force_task *span_in_lanes; /* on the simd back end, in place of forces and gaps */
     int perturbed_count;
     tsr_perturbed_search_args search;
     tsr_perturbed_args args;
@@ -31,6 +34,8 @@ struct tsr_perturbed {
     const tsr_kernel *open_list, *search_pairs, *forces;
     const tsr_kernel *gaps, *add_tail; /* NULL if not needed */
 };
+
+_Static_assert(sizeof(tsr_perturbed_args) <= TSR_FORCE_JOB_BYTES, "a job cannot hold them");
 
 static int span_count(const tsr_perturbed_args *args)
 {
@@ -133,6 +138,8 @@ tsr_status tsr_perturbed_create(tsr_device *device, const tsr_model *model, cons
     tsr_i64 *length = TSR_DEVICE_NEW(device, tsr_i64, 1);
     *p = (tsr_perturbed){
         .device = device,
+        .ledgers = atoms->ledgers,
+        .span_in_lanes = TSR_PICK_SIMD(tsr_device_describe(device)->isa, tsr_perturbed_span),
         .search = {.xq = atoms->xq,
                    .atom_of_slot = atoms->atom_of_slot,
                    .slot_of_atom = atoms->slot_of_atom,
@@ -182,10 +189,18 @@ void tsr_perturbed_forces(const tsr_perturbed *perturbed, tsr_stream stream, tsr
     tsr_perturbed_args args = perturbed->args;
     args.outputs = (int)outputs;
     args.with_slopes = with_slopes;
-    tsr_launch_items(perturbed->device, stream, perturbed->forces, span_count(&args), &args);
-    if (with_slopes && perturbed->gaps)
-        tsr_launch_items(perturbed->device, stream, perturbed->gaps,
-                         args.state_lanes * span_count(&args), &args);
+    if (perturbed->span_in_lanes) {
+        tsr_launch_forces(perturbed->ledgers, stream,
+                          (tsr_force_job){.task = perturbed->span_in_lanes,
+                                          .units = span_count(&args),
+                                          .args = &args,
+                                          .args_size = sizeof args});
+    } else {
+        tsr_launch_items(perturbed->device, stream, perturbed->forces, span_count(&args), &args);
+        if (with_slopes && perturbed->gaps)
+            tsr_launch_items(perturbed->device, stream, perturbed->gaps,
+                             args.state_lanes * span_count(&args), &args);
+    }
     add_tail(perturbed, stream, outputs, with_slopes);
 }
 

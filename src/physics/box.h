@@ -75,11 +75,17 @@ TSR_INLINE double tsr_excess_skew(double skew)
     return fabs(skew) > 0.5 * 1.001 ? floor(skew + 0.5) : 0;
 }
 
-/* na a + nb b + nc c */
+/* na a + nb b + nc c. The initialiser also serves lanes. */
+#define TSR_LATTICE_VECTOR(box, na, nb, nc)                       \
+    {                                                             \
+        (na) * (box).a.x + (nb) * (box).b.x + (nc) * (box).c.x,   \
+            (nb) * (box).b.y + (nc) * (box).c.y, (nc) * (box).c.z \
+    }
+
 TSR_INLINE tsr_vec3 tsr_lattice_vector(tsr_box box, float na, float nb, float nc)
 {
-    return tsr_vec(na * box.a.x + nb * box.b.x + nc * box.c.x, nb * box.b.y + nc * box.c.y,
-                   nc * box.c.z);
+    const tsr_vec3 v = TSR_LATTICE_VECTOR(box, na, nb, nc);
+    return v;
 }
 
 /* The lattice vector that, subtracted from d, leaves it in the brick of sides ax, by, cz that is

@@ -1,5 +1,5 @@
-/* The kernels of listed interactions. A patch (layout.h) is a block on a GPU, and an item of the
- * threaded loop on the host. */
+/* The kernels of listed interactions. A patch (layout.h) is a block on a GPU; the host runs the
+ * same items in bonded/host.c. */
 #ifndef TSR_BONDED_KERNELS_BONDED_H
 #define TSR_BONDED_KERNELS_BONDED_H
 
@@ -36,14 +36,6 @@ TSR_INLINE void tsr_load_patch_atom(const tsr_listed *it, int place, int slot)
     for (int d = 0; d < 3; d++) it->patch->forces[d][place] = 0;
 }
 
-TSR_INLINE void tsr_store_patch_atom(const tsr_listed *it, int place, int slot)
-{
-    TSR_UNROLL
-    for (int d = 0; d < 3; d++)
-        tsr_atomic_add(it->forces.narrow + d * it->forces.stride + slot,
-                       it->patch->forces[d][place]);
-}
-
 /* `item` is its packed places, and its record's first row. */
 TSR_INLINE void tsr_unpack_item(tsr_listed *it, int code, tsr_int2 item)
 {
@@ -72,23 +64,15 @@ TSR_INLINE void tsr_run_item(tsr_listed *it, int code, tsr_int2 item)
     if (it->args->outputs == TSR_WITH_ENERGY) tsr_add_sum(it->sums, it->term, totals.energy);
 }
 
-#if defined(TSR_HOST)
+#if !defined(TSR_HOST)
 
-TSR_ITEM_KERNEL(bonded_forces)
+TSR_INLINE void tsr_store_patch_atom(const tsr_listed *it, int place, int slot)
 {
-    const int *slots = a->slots + item.index * TSR_PATCH_ATOMS;
-    const int first = item.index * TSR_PATCH_ITEMS;
-    tsr_patch patch;
-    tsr_listed it = tsr_start_patch(a, &patch, item.worker);
-    int count = 0;
-    for (; count < TSR_PATCH_ATOMS && slots[count] >= 0; count++)
-        tsr_load_patch_atom(&it, count, slots[count]);
-    for (int i = first; i < first + TSR_PATCH_ITEMS && a->codes[i] != TSR_ITEM_PADDING; i++)
-        tsr_run_item(&it, a->codes[i], a->items[i]);
-    for (int place = 0; place < count; place++) tsr_store_patch_atom(&it, place, slots[place]);
+    TSR_UNROLL
+    for (int d = 0; d < 3; d++)
+        tsr_atomic_add(it->forces.narrow + d * it->forces.stride + slot,
+                       it->patch->forces[d][place]);
 }
-
-#else
 
 /* Each item is fetched while what comes before it is still at work. */
 TSR_BLOCK_KERNEL(bonded_forces, TSR_PATCH_ATOMS, 8, tsr_patch)

@@ -3,6 +3,8 @@
  * The unit of work is a patch: a few atoms, and items among them. Its forces are summed in fast
  * memory, so an atom costs the global sums three atomics for each patch and not for each item.
  *
+ * A patch's items of one term lie together.
+ *
  * An item is a chain of up to four places among its patch's atoms, a code and a record. The code's
  * low bits are the energy term, which also selects the formula. The record holds the parameters, as
  * rows of four floats, and is shared among like items. It is the model's parameters in their order,
@@ -10,7 +12,7 @@
  *
  *   G96, restricted angle  cosine of the rest bend, k
  *   quartic angle          c1 to c4; rest bend, c0
- *   torsion                c6, c12, constant, row count; then the rows of tsr_twist_series
+ *   torsion                c6, c12, constant, row count; then the rows of tsr_add_twist_row
  *   bending-torsion        k a1 to k a4; k a0
  *   other dihedrals, angle and dihedral restraints
  *                          cosine and sine of the rest angle, k, multiplicity or half width

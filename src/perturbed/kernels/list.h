@@ -35,9 +35,13 @@ TSR_INLINE tsr_listed_pair tsr_make_listed_pair(int slot_i, int slot_j, int imag
     return pair;
 }
 
+/* Of an image, or of lanes of them. */
+#define TSR_IMAGE_COUNT(image, axis) \
+    (((image) >> (axis)*TSR_IMAGE_BITS & (2 * TSR_IMAGE_ZERO - 1)) - TSR_IMAGE_ZERO)
+
 TSR_INLINE float tsr_image_count(int image, int axis)
 {
-    return (float)((image >> axis * TSR_IMAGE_BITS & (2 * TSR_IMAGE_ZERO - 1)) - TSR_IMAGE_ZERO);
+    return (float)TSR_IMAGE_COUNT(image, axis);
 }
 
 TSR_INLINE tsr_vec3 tsr_image_vector(tsr_box box, tsr_listed_pair pair)
