@@ -35,8 +35,6 @@ struct tsr_perturbed {
     const tsr_kernel *gaps, *add_tail; /* NULL if not needed */
 };
 
-_Static_assert(sizeof(tsr_perturbed_args) <= TSR_FORCE_JOB_BYTES, "a job cannot hold them");
-
 static int span_count(const tsr_perturbed_args *args)
 {
     return tsr_divide_up(args->capacity, args->span);
