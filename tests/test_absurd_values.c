@@ -117,6 +117,18 @@ static void test_absurd_values_in_a_checkpoint_are_named(tsr_test *t)
     }
 }
 
+/* The samples of dH/dl that are due follow from this count. */
+static void test_a_damaged_count_of_steps_is_not_used(tsr_test *t)
+{
+    tsr_model *model = tsr_test_water(t, TSR_CUBE, 1);
+    tsr_test_add_state_b(t, model, 1);
+    model->settings.alchemy.output = (tsr_alchemy_output){.interval = 1, .slopes = true};
+    tsr_checkpoint c = checkpoint_at_start(t, model);
+    c.sums = tsr_energy_sums_new(1, &t->pool);
+    c.sums.total_steps = 1, c.sums.recent_steps = INT64_MIN;
+    TSR_EXPECT_FAILURE(t, load(t, model, saved(t, model, &c)), "is damaged");
+}
+
 static void test_a_model_cannot_ask_for_the_square_of_its_size(tsr_test *t)
 {
     enum { ATOMS = 400000 }; /* as dense as water */
@@ -148,5 +160,6 @@ static void test_absurd_values_in_a_model_are_named(tsr_test *t)
 TSR_TESTS(TSR_TEST(test_our_checkpoint_knows_its_system), TSR_TEST(test_the_identity_never_changes),
           TSR_TEST(test_a_checkpoint_of_gromacs_must_fit_the_molecules),
           TSR_TEST(test_absurd_values_in_a_checkpoint_are_named),
+          TSR_TEST(test_a_damaged_count_of_steps_is_not_used),
           TSR_TEST(test_a_model_cannot_ask_for_the_square_of_its_size),
           TSR_TEST(test_absurd_values_in_a_model_are_named))

@@ -31,6 +31,14 @@ static inline int get_length(cpt_input *in, size_t bytes)
     return is_sound(in) ? count : 0;
 }
 
+/* A count of steps, samples or bytes. Even in a damaged file, the sum of two cannot overflow. */
+static inline int64_t get_tally(cpt_input *in)
+{
+    const int64_t tally = tsr_get_i64(&in->xdr);
+    expect(in, tally >= 0 && tally < INT64_MAX / 2);
+    return is_sound(in) ? tally : 0;
+}
+
 /* Reads the start of an entry of `count` real numbers, and returns their type. */
 static inline int start_reals(cpt_input *in, int count)
 {

@@ -209,13 +209,6 @@ static void get_kinetic(reader *r, int flags)
     for (int set = 0; set < CPT_KINETIC_SCALE_SETS; set++) get_doubles(&r->in, NULL, r->groups);
 }
 
-static int64_t get_tally(reader *r)
-{
-    const int64_t tally = tsr_get_i64(&r->in.xdr);
-    expect(&r->in, tally >= 0 && tally < INT64_MAX / 2);
-    return tally;
-}
-
 static void get_sums(reader *r, int flags)
 {
     if (!flags) return;
@@ -224,11 +217,11 @@ static void get_sums(reader *r, int flags)
     *sums = tsr_energy_sums_new(get_count(&r->in), r->pool);
     if (flags & CPT_RECENT_SCATTER) get_finite_doubles(&r->in, sums->recent_scatter, sums->count);
     if (flags & CPT_RECENT_SUM) get_finite_doubles(&r->in, sums->recent_sum, sums->count);
-    if (flags & CPT_RECENT_SAMPLES) sums->recent_samples = get_tally(r);
+    if (flags & CPT_RECENT_SAMPLES) sums->recent_samples = get_tally(&r->in);
     if (flags & CPT_TOTAL_SUM) get_finite_doubles(&r->in, sums->total_sum, sums->count);
-    if (flags & CPT_TOTAL_SAMPLES) sums->total_samples = get_tally(r);
-    if (flags & CPT_RECENT_STEPS) sums->recent_steps = get_tally(r);
-    if (flags & CPT_TOTAL_STEPS) sums->total_steps = get_tally(r);
+    if (flags & CPT_TOTAL_SAMPLES) sums->total_samples = get_tally(&r->in);
+    if (flags & CPT_RECENT_STEPS) sums->recent_steps = get_tally(&r->in);
+    if (flags & CPT_TOTAL_STEPS) sums->total_steps = get_tally(&r->in);
     if (flags & CPT_DHDL) tsr_cpt_get_dhdl(&r->in, &r->model->settings.alchemy, r->pool, r->out);
 }
 
@@ -263,7 +256,7 @@ static void get_file_marks(reader *r)
         tsr_file_mark *mark = &out->files[i];
         const tsr_xdr_text path = tsr_get_string(&r->in.xdr);
         mark->path = tsr_pool_string(r->pool, path.start, path.length);
-        mark->length = get_tally(r);
+        mark->length = get_tally(&r->in);
         mark->hashed = tsr_get_i32(&r->in.xdr);
         expect(&r->in, mark->hashed >= -1 && mark->hashed <= TSR_MAX_HASHED &&
                            mark->hashed <= mark->length);
@@ -286,7 +279,7 @@ static void get_own_object(reader *r)
         if (is_key(key, "format") && tag == 'i') {
             r->own_format = tsr_get_i32(&r->in.xdr);
         } else if (is_known && is_key(key, "origin") && tag == 'l') {
-            r->origin_step = get_tally(r);
+            r->origin_step = get_tally(&r->in);
         } else if (is_known && is_key(key, "system") && tag == 'l') {
             r->identity = tsr_get_i64(&r->in.xdr);
             r->has_identity = true;
