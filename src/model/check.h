@@ -8,7 +8,8 @@
  * corrupt its results. Takes time in proportion to the model's size. */
 tsr_status tsr_model_check(const tsr_model *model, tsr_error *err);
 
-/* The part of it that concerns a state, such as one from a checkpoint. */
+/* The part of it that concerns a state, such as one from a checkpoint. TSR_ERR_UNSUPPORTED if it
+ * has too many pairs within the cut-off. */
 tsr_status tsr_state_check(const tsr_model *model, const tsr_state *state, tsr_error *err);
 
 /* That the box has the shape which the barostat is to keep, if it keeps one. */
