@@ -193,7 +193,54 @@ static void test_energy_groups(tsr_test *t)
     }
 }
 
+/* A CPU lists the atoms by the terms that they share with a cluster. In one slab of the box every
+ * kind of atom is mixed; the others lack all charges, or all Lennard-Jones. */
+static void test_atoms_may_lack_either_term(tsr_test *t)
+{
+    if (tsr_test_describe_device(t).runs_blocks) return;
+    tsr_model *model = make_model(t, (electrostatics){TSR_COULOMB_EWALD, .ewald_rtol = 1e-5});
+    tsr_topology *top = &model->topology;
+    for (int i = TSR_TEST_SOLUTE_ATOMS; i < top->atom_count; i++) {
+        const double x = model->start.x[i].x / model->start.box[0].x;
+        const int slab = (int)(3 * (x - floor(x)));
+        if (slab == 1 || (slab == 0 && i % 5 < 2)) top->charge[i] = 0;
+        if (slab == 2) top->lj_type[i] = top->lj_type[TSR_TEST_SOLUTE_ATOMS + 1];
+    }
+    for (int n = 0; n < CASES && !t->failures; n++) {
+        set_case(t, model, n, n);
+        check(t, model, false, OUTER_BUFFER, TSR_FORCES_ONLY);
+    }
+}
+
+/* A CPU copies a small table for each cluster, and reads a large one in place. Each type is one of
+ * the usual ones, at a strength that follows no rule. */
+static void test_a_table_may_have_many_types(tsr_test *t)
+{
+    if (tsr_test_describe_device(t).runs_blocks) return;
+    static const int variant_counts[] = {9, 140};
+    for (int v = 0; v < 2; v++) {
+        tsr_model *model = make_model(t, (electrostatics){.form = TSR_COULOMB_REACTION_FIELD});
+        tsr_topology *top = &model->topology;
+        const int usual = TSR_TEST_TYPE_COUNT, types = usual * variant_counts[v];
+        tsr_lj_pair *table = TSR_NEW(&t->pool, tsr_lj_pair, types * types);
+        for (int i = 0; i < types; i++)
+            for (int j = 0; j < types; j++) {
+                const tsr_lj_pair pair = top->lj_table[i % usual * usual + j % usual];
+                const double strength = 1 + 0.5 * sin(i * j);
+                table[i * types + j] = (tsr_lj_pair){strength * pair.c6, strength * pair.c12};
+            }
+        top->lj_table = table;
+        top->lj_type_count = types;
+        for (int i = 0; i < top->atom_count; i++) {
+            top->lj_type[i] += usual * (i / 3 % variant_counts[v]);
+            if (i % 4 == 0) top->charge[i] = 0;
+        }
+        check(t, model, false, OUTER_BUFFER, TSR_FORCES_ONLY);
+    }
+}
+
 TSR_TESTS(TSR_TEST(test_cutoff), TSR_TEST(test_reaction_field), TSR_TEST(test_analytical_ewald),
           TSR_TEST(test_tabulated_ewald), TSR_TEST(test_tabulated_ewald_with_two_cutoffs),
           TSR_TEST(test_analytical_ewald_with_two_cutoffs), TSR_TEST(test_every_degree),
-          TSR_TEST(test_energy_groups))
+          TSR_TEST(test_energy_groups), TSR_TEST(test_atoms_may_lack_either_term),
+          TSR_TEST(test_a_table_may_have_many_types))

@@ -69,6 +69,13 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_abs(tsr_floats x)
     return (tsr_floats)((tsr_uints)x & 0x7fffffffU);
 }
 
+/* One Newton step from the estimate: good to 2 units in the last place. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_reciprocal(tsr_floats x)
+{
+    const tsr_floats y = tsr_simd_reciprocal_estimate(x);
+    return y + y * (1.0f - x * y);
+}
+
 /* One Newton step from the estimate: good to about 3 units in the last place. */
 TSR_SIMD_INLINE tsr_floats tsr_simd_rsqrt(tsr_floats x)
 {

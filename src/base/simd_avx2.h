@@ -34,6 +34,11 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_max(tsr_floats a, tsr_floats b)
     return _mm256_max_ps(a, b);
 }
 
+TSR_SIMD_INLINE tsr_ints tsr_simd_max_ints(tsr_ints a, tsr_ints b)
+{
+    return (tsr_ints)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
 /* A bit for each lane in which x < limit. */
 TSR_SIMD_INLINE unsigned tsr_simd_below(tsr_floats x, tsr_floats limit)
 {
@@ -87,6 +92,27 @@ TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
     const __m128 four = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
     const __m128 two = four + _mm_movehl_ps(four, four);
     return two[0] + two[1];
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_repeat(tsr_quad quad)
+{
+    return _mm256_set_m128(quad, quad);
+}
+
+/* The inverse of tsr_simd_join. */
+TSR_SIMD_INLINE void tsr_simd_split(tsr_floats v, tsr_quad *quads)
+{
+    quads[0] = _mm256_castps256_ps128(v);
+    quads[1] = _mm256_extractf128_ps(v, 1);
+}
+
+/* In each quad, words i and j of a's, then k and l of b's. The four are constants. */
+#define TSR_SIMD_SHUFFLE(a, b, i, j, k, l) _mm256_shuffle_ps((a), (b), _MM_SHUFFLE(l, k, j, i))
+
+/* To 11 bits or more, as tsr_simd_rsqrt_estimate. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_reciprocal_estimate(tsr_floats x)
+{
+    return _mm256_rcp_ps(x);
 }
 
 /* A quad is an aligned record of four words, and row n holds the quads of lanes n, n + 4, and so

@@ -31,6 +31,11 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_max(tsr_floats a, tsr_floats b)
     return _mm512_max_ps(a, b);
 }
 
+TSR_SIMD_INLINE tsr_ints tsr_simd_max_ints(tsr_ints a, tsr_ints b)
+{
+    return (tsr_ints)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
 TSR_SIMD_INLINE unsigned tsr_simd_below(tsr_floats x, tsr_floats limit)
 {
     return _mm512_cmp_ps_mask(x, limit, _CMP_LT_OQ);
@@ -76,6 +81,26 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_fill_quads(tsr_floats v, int word)
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     return _mm512_reduce_add_ps(v);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_repeat(tsr_quad quad)
+{
+    return _mm512_broadcast_f32x4(quad);
+}
+
+TSR_SIMD_INLINE void tsr_simd_split(tsr_floats v, tsr_quad *quads)
+{
+    quads[0] = _mm512_castps512_ps128(v);
+    quads[1] = _mm512_extractf32x4_ps(v, 1);
+    quads[2] = _mm512_extractf32x4_ps(v, 2);
+    quads[3] = _mm512_extractf32x4_ps(v, 3);
+}
+
+#define TSR_SIMD_SHUFFLE(a, b, i, j, k, l) _mm512_shuffle_ps((a), (b), _MM_SHUFFLE(l, k, j, i))
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_reciprocal_estimate(tsr_floats x)
+{
+    return _mm512_rcp14_ps(x);
 }
 
 TSR_SIMD_INLINE void tsr_simd_transpose(tsr_floats v[4])

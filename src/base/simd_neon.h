@@ -34,6 +34,11 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_max(tsr_floats a, tsr_floats b)
     return vbslq_f32(vcgtq_f32(a, b), a, b);
 }
 
+TSR_SIMD_INLINE tsr_ints tsr_simd_max_ints(tsr_ints a, tsr_ints b)
+{
+    return vmaxq_s32(a, b);
+}
+
 TSR_SIMD_INLINE unsigned tsr_simd_below(tsr_floats x, tsr_floats limit)
 {
     return vaddvq_u32(vcltq_f32(x, limit) & (uint32x4_t){1, 2, 4, 8});
@@ -79,6 +84,24 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_fill_quads(tsr_floats v, int word)
 TSR_SIMD_INLINE float tsr_simd_sum(tsr_floats v)
 {
     return vaddvq_f32(v);
+}
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_repeat(tsr_quad quad)
+{
+    return quad;
+}
+
+TSR_SIMD_INLINE void tsr_simd_split(tsr_floats v, tsr_quad *quads)
+{
+    quads[0] = v;
+}
+
+#define TSR_SIMD_SHUFFLE(a, b, i, j, k, l) ((tsr_floats){(a)[i], (a)[j], (b)[k], (b)[l]})
+
+TSR_SIMD_INLINE tsr_floats tsr_simd_reciprocal_estimate(tsr_floats x)
+{
+    const float32x4_t y = vrecpeq_f32(x);
+    return y * vrecpsq_f32(x, y);
 }
 
 TSR_SIMD_INLINE void tsr_simd_transpose(tsr_floats v[4])

@@ -31,6 +31,11 @@ TSR_SIMD_INLINE tsr_floats tsr_simd_rsqrt_estimate(tsr_floats x)
     return 1.0f / (tsr_floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
 }
 
+TSR_SIMD_INLINE tsr_floats tsr_simd_reciprocal_estimate(tsr_floats x)
+{
+    return 1.0f / x;
+}
+
 TSR_SIMD_INLINE tsr_floats tsr_simd_round_to_bits(tsr_floats x)
 {
     return (tsr_floats)(tsr_ints){(int)lrintf(x[0]), (int)lrintf(x[1]), (int)lrintf(x[2]),

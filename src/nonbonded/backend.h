@@ -22,7 +22,8 @@ typedef struct tsr_pair_context {
     tsr_cluster *clusters; /* by cluster; empty ones end the home, and the halo */
     tsr_float2 *lj;        /* by slot */
     tsr_float2 *lj_table;  /* see tsr_pair_parameters */
-    tsr_float2 *mesh_lj;   /* by slot; empty without LJ-PME */
+    int lj_table_width;
+    tsr_float2 *mesh_lj; /* by slot; empty without LJ-PME */
     tsr_float4 *ewald_table;
     tsr_exclusion_table exclusions;
 } tsr_pair_context;

@@ -70,6 +70,7 @@ static tsr_status upload_parameters(tsr_nonbonded *nb, const tsr_nonbonded_setup
         context->flavour = parameters.flavour;
         context->constants = parameters.constants;
         context->lj_table = TSR_DEVICE_CLONE(device, parameters.lj_table, parameters.lj_table_size);
+        context->lj_table_width = parameters.lj_table_width;
         context->ewald_table =
             TSR_DEVICE_CLONE(device, parameters.ewald_table, parameters.ewald_table_size);
         if (parameters.mesh_lj_of_atom) {

@@ -53,7 +53,8 @@ void tsr_nonbonded_destroy(tsr_nonbonded *nonbonded); /* accepts NULL */
 
 /* Needed whenever the box has changed. */
 void tsr_nonbonded_follow_box(tsr_nonbonded *nonbonded, tsr_stream stream);
-/* For atoms that were just sorted onto the grid. A prune must follow. */
+/* For atoms that were just sorted onto the grid. A prune must follow. Until the next search, a
+ * charge of zero must stay so. */
 void tsr_nonbonded_search(tsr_nonbonded *nonbonded, tsr_stream stream);
 void tsr_nonbonded_prune(tsr_nonbonded *nonbonded, tsr_stream stream);
 /* Adds forces and, as asked, the virial, TSR_TERM_LJ and TSR_TERM_COULOMB, and their shares by
@@ -70,7 +71,8 @@ typedef struct tsr_list_reader {
 } tsr_list_reader;
 
 /* Shows the reader all that a force call would now run without a prune, with any fillers, but not
- * the halo's list. A force call must have followed the last prune. Waits. */
+ * the halo's list. A j-atom that shares no term with the i-cluster may be left out. A force call
+ * must have followed the last prune. Waits. */
 void tsr_nonbonded_read_list(tsr_nonbonded *nonbonded, tsr_list_reader reader);
 
 /* After TSR_ALARM_LIST_FULL: enlarges what was too small. Repeat the step in which it happened,

@@ -6,7 +6,7 @@
 /* How closely a table must follow a combination rule: grompp rounds it to single precision. */
 static const double RULE_TOLERANCE = 2e-6;
 
-enum { MAX_TABLE_TYPES = 16384 };
+enum { MAX_TABLE_TYPES = 16384, TABLE_OVERRUN = 8 /* for a vector that begins in the last row */ };
 
 static tsr_switched_power switch_power(const tsr_potential *potential, int p)
 {
@@ -102,7 +102,8 @@ static tsr_status tabulate(const active_types *active, tsr_pool *pool, tsr_float
                         "%d atom types follow no combination rule; the limit is %d", active->count,
                         MAX_TABLE_TYPES - 1);
     const int width = active->count + 1;
-    p->lj_table_size = width * width;
+    p->lj_table_width = width;
+    p->lj_table_size = width * width + TABLE_OVERRUN;
     p->lj_table = TSR_NEW(pool, tsr_float2, p->lj_table_size);
     TSR_TRY(tsr_pool_status(pool, err));
     for (int m = 1; m < width; m++) {

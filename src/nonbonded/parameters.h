@@ -13,9 +13,9 @@ typedef struct tsr_pair_parameters {
     /* (c6, c12) of atoms i and j are at the bits of lj_i.x plus the bits of lj_j.y. Empty under a
      * combination rule. */
     tsr_float2 *lj_table;
-    int lj_table_size;
-    tsr_float2 *mesh_lj_of_atom; /* for tsr_combine_mesh_c6; NULL without LJ-PME */
-    tsr_float4 *ewald_table;     /* see tsr_table_place; empty unless tabulated */
+    int lj_table_width, lj_table_size; /* the width squared, and a margin */
+    tsr_float2 *mesh_lj_of_atom;       /* for tsr_combine_mesh_c6; NULL without LJ-PME */
+    tsr_float4 *ewald_table;           /* see tsr_table_place; empty unless tabulated */
     int ewald_table_size;
 } tsr_pair_parameters;
 

@@ -180,6 +180,26 @@ TSR_INLINE tsr_lj_terms tsr_lennard_jones(tsr_pair_flavour flavour, const tsr_pa
     return lj;
 }
 
+/* Adds to the force of `terms`, and sets their Lennard-Jones energy. */
+TSR_INLINE tsr_pair_terms tsr_add_lj_terms(tsr_pair_flavour flavour, const tsr_pair_constants *k,
+                                           tsr_pair p, tsr_real inv_r2, tsr_pair_terms terms)
+{
+    const tsr_lj_terms lj = tsr_lennard_jones(flavour, k, p, inv_r2);
+    terms.f_over_r += lj.f_over_r;
+    terms.lj = lj.energy;
+    if (flavour.lj_mesh != TSR_NO_LJ_MESH) {
+        tsr_real u = p.r2 - k->mesh_centre2, c6 = p.mesh_c6;
+        if (flavour.shorter_lj_cutoff) {
+            u = tsr_real_if_below(p.r2, k->lj_cutoff2, u);
+            c6 = tsr_real_if_below(p.r2, k->lj_cutoff2, c6);
+        }
+        terms.f_over_r += c6 * tsr_polynomial(k->mesh_force, flavour.mesh_degree, u);
+        terms.lj +=
+            c6 * (tsr_polynomial(k->mesh_energy, flavour.mesh_degree, u) - p.keep * k->mesh_shift);
+    }
+    return terms;
+}
+
 /* For r2 < cutoff2; beyond it the result may be infinite, so select it away, do not multiply.
  * An atom paired with itself, as an excluded pair, yields twice its self-energy. */
 TSR_INLINE tsr_pair_terms tsr_interact(tsr_pair_flavour flavour, const tsr_pair_constants *k,
@@ -196,22 +216,7 @@ TSR_INLINE tsr_pair_terms tsr_interact(tsr_pair_flavour flavour, const tsr_pair_
     terms.f_over_r = p.qq * (inv_r2 * p.inv_r - p.smooth_force);
     terms.coulomb = p.qq * (p.inv_r - p.smooth_energy - p.keep * k->coulomb_shift);
     terms.lj = tsr_real_splat(0.0f);
-    if (with_lj) {
-        const tsr_lj_terms lj = tsr_lennard_jones(flavour, k, p, inv_r2);
-        terms.f_over_r += lj.f_over_r;
-        terms.lj = lj.energy;
-    }
-    if (with_lj && flavour.lj_mesh != TSR_NO_LJ_MESH) {
-        tsr_real u = p.r2 - k->mesh_centre2, c6 = p.mesh_c6;
-        if (flavour.shorter_lj_cutoff) {
-            u = tsr_real_if_below(p.r2, k->lj_cutoff2, u);
-            c6 = tsr_real_if_below(p.r2, k->lj_cutoff2, c6);
-        }
-        terms.f_over_r += c6 * tsr_polynomial(k->mesh_force, flavour.mesh_degree, u);
-        terms.lj +=
-            c6 * (tsr_polynomial(k->mesh_energy, flavour.mesh_degree, u) - p.keep * k->mesh_shift);
-    }
-    return terms;
+    return with_lj ? tsr_add_lj_terms(flavour, k, p, inv_r2, terms) : terms;
 }
 
 #endif

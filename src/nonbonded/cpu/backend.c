@@ -91,31 +91,32 @@ static tsr_status create(const tsr_pair_context *context, const tsr_notes *notes
     return status;
 }
 
+/* In cycles of a Zen 3 core. */
+static tsr_i64 force_cost(const tsr_shelf *shelf)
+{
+    enum { CLUSTER_COST = 300, ATOM_COST = 13, COULOMB_COST = 9, LJ_COST = 6 };
+    tsr_i64 cost = 0;
+    for (const tsr_inner_list *list = shelf->inner; list < shelf->inner + shelf->cluster_count;
+         list++) {
+        const tsr_i64 with_lj = list->lj_end + list->end - list->coulomb_end;
+        if (list->end > 0)
+            cost += CLUSTER_COST + (tsr_i64)list->end * ATOM_COST +
+                    (tsr_i64)list->coulomb_end * COULOMB_COST + with_lj * LJ_COST;
+    }
+    return cost;
+}
+
 /* Gives each worker a run of shelves of about the same total cost. */
-static void deal_shelves(cpu_pairs *pairs, tsr_i64 (*cost)(const cpu_pairs *, const tsr_shelf *))
+static void deal_shelves(cpu_pairs *pairs)
 {
     tsr_i64 total = 0, dealt = 0;
-    for (int s = 0; s < pairs->shelf_count; s++) total += cost(pairs, &pairs->shelves[s]);
+    for (int s = 0; s < pairs->shelf_count; s++) total += force_cost(&pairs->shelves[s]);
     for (int w = 0, s = 0; w < pairs->worker_count; w++) {
         const tsr_i64 share = total * (w + 1) / pairs->worker_count;
         pairs->firsts[w] = s;
-        while (s < pairs->shelf_count && dealt < share) dealt += cost(pairs, &pairs->shelves[s++]);
+        while (s < pairs->shelf_count && dealt < share) dealt += force_cost(&pairs->shelves[s++]);
     }
     pairs->firsts[pairs->worker_count] = pairs->shelf_count;
-}
-
-/* In tenths of a pair without Lennard-Jones. */
-static tsr_i64 force_cost(const cpu_pairs *pairs, const tsr_shelf *shelf)
-{
-    enum { PAIR_COST = 10, LJ_COST = 5 };
-    tsr_i64 cost = 0;
-    for (int c = 0; c < shelf->cluster_count; c++) {
-        const tsr_cluster *cluster = &pairs->context->clusters[shelf->first_cluster + c];
-        const tsr_i64 with_lj = tsr_lj_order_count(tsr_float_bits(cluster->low.w));
-        cost += (tsr_i64)shelf->inner[c].end * TSR_CLUSTER_SIZE * PAIR_COST +
-                with_lj * shelf->inner[c].lj_end * LJ_COST;
-    }
-    return cost;
 }
 
 static bool may_make_lists(const cpu_pairs *pairs)
@@ -197,7 +198,7 @@ static void prune(void *lists, tsr_stream stream)
     make_lists(pairs, prune_shelf);
     if (pairs->balanced) return;
 
-    deal_shelves(pairs, force_cost);
+    deal_shelves(pairs);
     pairs->balanced = true;
 }
 
@@ -237,14 +238,12 @@ static void forces(void *lists, tsr_stream stream, tsr_outputs outputs)
 static int64_t count_slots(void *lists)
 {
     const cpu_pairs *pairs = lists;
-    const int lanes = pairs->kernels->lanes;
     int64_t count = 0;
     for (const tsr_shelf *shelf = pairs->shelves; shelf < pairs->shelves + pairs->shelf_count;
          shelf++)
         for (const tsr_inner_list *list = shelf->inner; list < shelf->inner + shelf->cluster_count;
              list++)
-            count += (int64_t)tsr_divide_up(list->end, lanes) * lanes *
-                     tsr_atoms_in_cluster(pairs->context, list->cluster);
+            count += (int64_t)list->end * tsr_atoms_in_cluster(pairs->context, list->cluster);
     return count;
 }
 

@@ -4,15 +4,31 @@
 
 #include "nonbonded/backend.h"
 
-/* The j-atoms of an i-cluster: first those that exclude one of its atoms, then the others with
- * Lennard-Jones, then the rest. A kernel may read TSR_LIST_OVERRUN words past either array. */
-enum { TSR_LIST_OVERRUN = 16 };
+/* Lists come in batches of four j-atoms. Fillers, which are out of range, complete them. */
+enum { TSR_BATCH_ATOMS = 4, TSR_LIST_OVERRUN = 16 };
+
+/* The j-atoms of an i-cluster, in the order of the work that they need:
+ *
+ *     up to own_end        the cluster itself, whose pairs are listed both ways and count half
+ *     up to excluding_end  others that exclude one of its atoms
+ *     up to lj_end         those with Coulomb and Lennard-Jones
+ *     up to coulomb_end    those with Coulomb alone
+ *     up to end            those with Lennard-Jones alone
+ *
+ * own_end, coulomb_end and end are whole batches. A kernel may read TSR_LIST_OVERRUN words past the
+ * entries. */
 typedef struct tsr_inner_list {
     int cluster;
-    int excluding_end, lj_end, end;
+    int own_end, excluding_end, lj_end, coulomb_end, end;
     const tsr_u32 *entries; /* [end] */
-    const tsr_u32 *masks;   /* [excluding_end]: as tsr_exclusion_mask gives them */
+    const tsr_u32 *masks;   /* for tsr_mask_in: of the batches up to excluding_end */
 } tsr_inner_list;
+
+/* The exclusion mask of atom n, of several whose masks are packed four to a word. */
+TSR_INLINE tsr_u32 tsr_mask_in(const tsr_u32 *masks, int n)
+{
+    return masks[n / 4] >> 8 * (n % 4) & 0xff;
+}
 
 /* Where one worker adds its results. */
 typedef struct tsr_pair_tally {
@@ -69,12 +85,12 @@ TSR_INLINE int tsr_atoms_in_cluster(const tsr_pair_context *context, int cluster
     return count;
 }
 
-/* For each outer entry, sets bit j of near[] if its atom j is within `radius` of an i-atom. */
+/* For each outer entry, sets bit j of near[] if its atom j is within `radius` of an i-atom. It
+ * may write one byte more. */
 typedef void tsr_near_finder(const tsr_pair_context *context, int cluster, const tsr_u32 *entries,
                              int count, float radius, tsr_u8 *near);
 
 typedef struct tsr_cpu_kernels {
-    int lanes; /* a list is padded to a multiple of this */
     tsr_near_finder *find_near;
     void (*add_forces)(const tsr_pair_context *context, const tsr_inner_list *lists, int count,
                        const tsr_pair_tally *tally);

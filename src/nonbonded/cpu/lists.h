@@ -13,10 +13,24 @@ typedef struct tsr_words {
     size_t count, capacity;
 } tsr_words;
 
-/* The j-clusters of an i-cluster. Those with which it has exclusions come first. */
+/* Makes room for `more` words after the last. False if memory ran out. */
+bool tsr_reserve_words(tsr_words *words, size_t more);
+
+/* The parts of an inner list. An atom with no term in common with the i-cluster is in none. */
+typedef enum tsr_list_part {
+    TSR_PART_EXCLUDING,
+    TSR_PART_BOTH,
+    TSR_PART_COULOMB,
+    TSR_PART_LJ
+} tsr_list_part;
+
+/* The j-clusters of an i-cluster: itself, unless the list is of halo atoms; then the others with
+ * which it has exclusions; then the rest. Each has an entry and a word of traits, whose byte n has
+ * a bit for each atom of part n. Two words of exclusion masks follow for each that has any. */
 typedef struct tsr_outer_list {
-    size_t start; /* in the shelf's outer words */
-    int excluding_end, end;
+    size_t start, traits_start; /* in the shelf's outer words and traits */
+    int own_end, excluding_end, end;
+    tsr_u32 all_traits; /* their union */
 } tsr_outer_list;
 
 /* All zero, but for the range of clusters, is a shelf of empty lists. */
@@ -24,7 +38,7 @@ typedef struct tsr_shelf {
     int first_cluster, cluster_count;
     tsr_outer_list outer[TSR_SHELF_CLUSTERS];
     tsr_inner_list inner[TSR_SHELF_CLUSTERS];
-    tsr_words outer_words, inner_words;
+    tsr_words outer_words, outer_traits, inner_words;
 } tsr_shelf;
 
 /* The bits that are set in each byte. */
@@ -40,8 +54,13 @@ typedef struct tsr_list_maker {
     const tsr_pair_context *context;
     const tsr_cpu_kernels *kernels;
     const tsr_bit_table *bits;
-    tsr_words entries, near; /* scratch */
+    tsr_words found[TSR_SHELF_CLUSTERS], near; /* scratch */
 } tsr_list_maker;
+
+/* Which atoms of each j-cluster are within `radius`; NULL without memory. Valid until the next
+ * call. */
+const tsr_u8 *tsr_find_near_atoms(tsr_list_maker *maker, int cluster, const tsr_u32 *entries,
+                                  int count, float radius);
 
 /* These return false if memory ran out. The shelf may then only be freed. */
 bool tsr_search_shelf(tsr_list_maker *maker, tsr_shelf *shelf);

@@ -2,6 +2,29 @@
 #include "base/simd.h"
 #include "nonbonded/cpu/kernels.h"
 
+enum { ROW_ATOMS = TSR_LANES / 4 };
+
+/* Consecutive atoms of a j-cluster, as shifted quads. */
+TSR_INLINE tsr_floats load_atoms(const tsr_float4 *xq, const tsr_float4 *shifts, tsr_u32 entry,
+                                 int first)
+{
+    tsr_floats atoms;
+    tsr_quad shift;
+    memcpy(&atoms, xq + tsr_entry_slot(entry) + first, sizeof atoms);
+    memcpy(&shift, shifts + tsr_entry_shift(entry), sizeof shift);
+    return atoms + tsr_simd_repeat(shift);
+}
+
+/* Four such rows, once transposed, have atom n of row r in lane 4 n + r. */
+TSR_INLINE tsr_floats in_order_of_atoms(tsr_floats v)
+{
+    tsr_floats ordered;
+    TSR_UNROLL
+    for (int atom = 0; atom < TSR_LANES; atom++)
+        ordered[atom] = v[4 * (atom % ROW_ATOMS) + atom / ROW_ATOMS];
+    return ordered;
+}
+
 /* About the first i-atom, |j - i|^2 = |j|^2 + (|i|^2 - 2 i.j): three multiply-adds for each
  * i-atom. The terms are a few nm^2, so their cancellation costs under 1e-6 nm. */
 void TSR_SIMD_NAME(tsr_find_near)(const tsr_pair_context *context, int cluster,
@@ -23,33 +46,31 @@ void TSR_SIMD_NAME(tsr_find_near)(const tsr_pair_context *context, int cluster,
         terms[i].norm2 = tsr_splat(tsr_norm2(r));
     }
 
-    for (int first = 0; first < count * TSR_CLUSTER_SIZE; first += TSR_LANES) {
-        unsigned atom[TSR_LANES], shift[TSR_LANES];
+    enum { VECTORS = 2 * TSR_CLUSTER_SIZE / TSR_LANES };
+    for (int e = 0; e < count; e += 2) {
+        const tsr_u32 couple[2] = {entries[e], entries[tsr_imin(e + 1, count - 1)]};
+        unsigned far = 0;
         TSR_UNROLL
-        for (int lane = 0; lane < TSR_LANES; lane++) {
-            const tsr_u32 entry =
-                entries[tsr_imin(first / TSR_CLUSTER_SIZE + lane / TSR_CLUSTER_SIZE, count - 1)];
-            atom[lane] =
-                (tsr_entry_slot(entry) + (first % TSR_CLUSTER_SIZE) + lane % TSR_CLUSTER_SIZE) *
-                sizeof *xq;
-            shift[lane] = tsr_entry_shift(entry) * sizeof *shifts;
+        for (int n = 0; n < VECTORS; n++) {
+            tsr_floats v[4];
+            TSR_UNROLL
+            for (int row = 0; row < 4; row++) {
+                const int atom = n * TSR_LANES + row * ROW_ATOMS;
+                v[row] = load_atoms(xq, shifts, couple[atom / TSR_CLUSTER_SIZE],
+                                    atom % TSR_CLUSTER_SIZE);
+            }
+            tsr_simd_transpose(v);
+            const tsr_floats x = v[0] - origin.x, y = v[1] - origin.y, z = v[2] - origin.z;
+            tsr_floats least = tsr_splat(0.0f);
+            TSR_UNROLL
+            for (int i = 1; i < TSR_CLUSTER_SIZE; i++)
+                least = tsr_simd_min(least, terms[i].norm2 + terms[i].x * x + terms[i].y * y +
+                                                terms[i].z * z);
+            const tsr_floats margin = radius * radius - x * x - y * y - z * z - least;
+            far |= tsr_simd_below(in_order_of_atoms(margin), tsr_splat(0.0f)) << (n * TSR_LANES);
         }
-        tsr_floats v[4];
-        TSR_UNROLL
-        for (int row = 0; row < 4; row++)
-            v[row] = tsr_simd_load_row(xq, atom, row) + tsr_simd_load_row(shifts, shift, row);
-        tsr_simd_transpose(v);
-        const tsr_floats x = v[0] - origin.x, y = v[1] - origin.y, z = v[2] - origin.z;
-        tsr_floats least = tsr_splat(0.0f);
-        TSR_UNROLL
-        for (int i = 1; i < TSR_CLUSTER_SIZE; i++)
-            least = tsr_simd_min(least,
-                                 terms[i].norm2 + terms[i].x * x + terms[i].y * y + terms[i].z * z);
         /* What is not far is near: a NaN stays in the list, for the forces to report. */
-        const unsigned bits = tsr_simd_below(radius * radius - x * x - y * y - z * z, least) ^
-                              ((1U << TSR_LANES) - 1);
-        const int e = first / TSR_CLUSTER_SIZE, place = first % TSR_CLUSTER_SIZE;
-        near[e] = (tsr_u8)(place ? near[e] | bits << place : bits);
-        if (TSR_LANES > 8 && e + 1 < count) near[e + 1] = (tsr_u8)(bits >> 8);
+        near[e] = (tsr_u8)~far;
+        near[e + 1] = (tsr_u8)(~far >> TSR_CLUSTER_SIZE);
     }
 }

@@ -67,8 +67,8 @@ static void add_list_forces(const tsr_pair_context *context, const tsr_inner_lis
 
     for (int e = 0; e < list->end; e++) {
         const tsr_u32 entry = list->entries[e];
-        const tsr_u32 mask = e < list->excluding_end ? list->masks[e] : 0;
-        const float weight = tsr_entry_is_own(entry, list->cluster) ? 0.5f : 1.0f;
+        const tsr_u32 mask = e < list->excluding_end ? tsr_mask_in(list->masks, e) : 0;
+        const float weight = e < list->own_end ? 0.5f : 1.0f;
         const int j_slot = tsr_entry_slot(entry);
         const tsr_vec3 x_j = shifted_position(context, j_slot, tsr_entry_shift(entry));
 
@@ -105,4 +105,4 @@ static void add_forces(const tsr_pair_context *context, const tsr_inner_list *li
     for (int n = 0; n < count; n++) add_list_forces(context, &lists[n], tally);
 }
 
-const tsr_cpu_kernels tsr_plain_kernels = {1, find_near, add_forces};
+const tsr_cpu_kernels tsr_plain_kernels = {find_near, add_forces};

@@ -1,108 +1,124 @@
-/* The instances of the SIMD loop. A polynomial is padded with zeros to the next degree that is
- * listed: 0 is for a reaction field, 7 and 8 for the prolate split and 12 for the default
- * ewald-rtol; 13 is for the default ewald-rtol-lj. Every instance tests the Lennard-Jones cut-off.
- *
- * Special instances give the forces of the common flavours. General ones read the Lennard-Jones
- * rules and modifier at run time, and are listed by degree, Ewald table and degree of LJ-PME. */
+/* The instances of the loops in simd_terms.h. */
 #ifndef TSR_NONBONDED_CPU_SIMD_INSTANCES_H
 #define TSR_NONBONDED_CPU_SIMD_INSTANCES_H
 
-#include "nonbonded/cpu/simd_loop.h"
+#include "nonbonded/cpu/simd_terms.h"
 
-#define EACH_MODIFIER(X, degree, rule) \
-    X(degree, rule, SHIFT) X(degree, rule, FORCE_SWITCH) X(degree, rule, POTENTIAL_SWITCH)
-#define EACH_RULE(X, degree)            \
-    EACH_MODIFIER(X, degree, GEOMETRIC) \
-    EACH_MODIFIER(X, degree, LORENTZ_BERTHELOT) EACH_MODIFIER(X, degree, TABLE)
-#define EACH_SPECIAL_INSTANCE(X) \
-    EACH_RULE(X, 0) EACH_RULE(X, 7) EACH_RULE(X, 8) EACH_RULE(X, 12) EACH_RULE(X, TSR_MAX_DEGREE)
-// clang-format off
-#define EACH_GENERAL_INSTANCE(X, outputs)             \
-    X(outputs, 0, true, 0)                            \
-    X(outputs, 1, false, 13)                          \
-    X(outputs, 12, false, 13)                         \
-    X(outputs, TSR_MAX_DEGREE, false, TSR_MAX_DEGREE) \
-    X(outputs, 0, true, TSR_MAX_DEGREE)
-#define EACH_ENERGY_INSTANCE(X)           \
-    X(ENERGIES, 1, false, 0)              \
-    X(ENERGIES, 12, false, 0)             \
-    X(ENERGIES, TSR_MAX_DEGREE, false, 0) \
-    EACH_GENERAL_INSTANCE(X, ENERGIES)
-// clang-format on
 enum { FORCES = false, ENERGIES = true };
 
-#define SPECIAL_FLAVOUR(degree, rule, modifier)                           \
-    {                                                                     \
-        .force_degree = (degree), .lj_rule = TSR_LJ_##rule,               \
-        .lj_modifier = TSR_MODIFIER_##modifier, .shorter_lj_cutoff = true \
-    }
-#define GENERAL_FLAVOUR(degree, table, lj_degree)                                       \
-    {                                                                                   \
-        .force_degree = (degree), .energy_degree = (degree), .shorter_lj_cutoff = true, \
-        .tabulated = (table), .mesh_degree = (lj_degree)                                \
-    }
+/* By outputs, degree, whether the polynomial is uncentred, and Ewald table. A polynomial is padded
+ * with zeros to the next degree that is listed: 0 and 1 are for a reaction field, 6 to 8 for the
+ * prolate split and 12 for the default ewald-rtol. */
+// clang-format off
+#define EACH_COULOMB_INSTANCE(X)              \
+    X(FORCES, 0, false, false)                \
+    X(FORCES, 6, true, false)                 \
+    X(FORCES, 7, true, false)                 \
+    X(FORCES, 8, true, false)                 \
+    X(FORCES, 8, false, false)                \
+    X(FORCES, 10, false, false)               \
+    X(FORCES, 12, false, false)               \
+    X(FORCES, TSR_MAX_DEGREE, false, false)   \
+    X(FORCES, 0, false, true)                 \
+    X(ENERGIES, 1, false, false)              \
+    X(ENERGIES, 12, false, false)             \
+    X(ENERGIES, TSR_MAX_DEGREE, false, false) \
+    X(ENERGIES, 0, false, true)
+// clang-format on
 
-typedef tsr_vec3 atom_kernel(const tsr_pair_context *restrict context, int slot, piece *restrict p);
-
-TSR_INLINE tsr_pair_flavour complete_flavour(tsr_pair_flavour general,
-                                             const tsr_pair_flavour *wanted)
-{
-    const bool meshed = general.mesh_degree > 0; /* and so not switched */
-    general.lj_rule = wanted->lj_rule;
-    general.lj_modifier = meshed ? TSR_MODIFIER_SHIFT : wanted->lj_modifier;
-    general.lj_mesh = meshed ? wanted->lj_mesh : TSR_NO_LJ_MESH;
-    return general;
-}
-
-#define DEFINE_SPECIAL(degree, rule, modifier)                                    \
-    static tsr_vec3 special_##degree##_##rule##_##modifier(                       \
-        const tsr_pair_context *restrict context, int slot, piece *restrict p)    \
-    {                                                                             \
-        const tsr_pair_flavour flavour = SPECIAL_FLAVOUR(degree, rule, modifier); \
-        return run_atom(flavour, false, context, slot, p);                        \
-    }
-#define DEFINE_GENERAL(outputs, degree, table, lj_degree)                                         \
-    static tsr_vec3 general_##outputs##_##degree##_##table##_##lj_degree(                         \
-        const tsr_pair_context *restrict context, int slot, piece *restrict p)                    \
-    {                                                                                             \
-        const tsr_pair_flavour flavour = GENERAL_FLAVOUR(degree, table, lj_degree);               \
-        return run_atom(complete_flavour(flavour, &context->flavour), outputs, context, slot, p); \
-    }
-EACH_SPECIAL_INSTANCE(DEFINE_SPECIAL)
-EACH_GENERAL_INSTANCE(DEFINE_GENERAL, FORCES)
-EACH_ENERGY_INSTANCE(DEFINE_GENERAL)
-
-typedef struct instance {
+typedef struct coulomb_loops {
     tsr_pair_flavour flavour;
-    bool is_general;
-    atom_kernel *run;
-} instance;
+    bool with_energy;
+    term_loop *excluding, *bare;
+} coulomb_loops;
 
-#define LIST_SPECIAL(degree, rule, modifier) \
-    {SPECIAL_FLAVOUR(degree, rule, modifier), false, special_##degree##_##rule##_##modifier},
-#define LIST_GENERAL(outputs, degree, table, lj_degree) \
-    {GENERAL_FLAVOUR(degree, table, lj_degree), true,   \
-     general_##outputs##_##degree##_##table##_##lj_degree},
+#define COULOMB_NAME(loop, outputs, degree, no_centre, table) \
+    coulomb_##loop##_##outputs##_##degree##_##no_centre##_##table
+#define COULOMB_KIND(outputs, degree, no_centre, table) \
+    .flavour = {.force_degree = (degree),               \
+                .energy_degree = (degree),              \
+                .uncentred = (no_centre),               \
+                .tabulated = (table)},                  \
+    .with_energy = (outputs)
+#define DEFINE_COULOMB(...)                                                                        \
+    DEFINE_TERM_LOOP(COULOMB_NAME(excluding, __VA_ARGS__), coulomb_row, COULOMB_KIND(__VA_ARGS__), \
+                     .with_exclusions = true)                                                      \
+    DEFINE_TERM_LOOP(COULOMB_NAME(bare, __VA_ARGS__), coulomb_row, COULOMB_KIND(__VA_ARGS__))
+#define LIST_COULOMB(...)                                             \
+    {COULOMB_KIND(__VA_ARGS__), COULOMB_NAME(excluding, __VA_ARGS__), \
+     COULOMB_NAME(bare, __VA_ARGS__)},
+EACH_COULOMB_INSTANCE(DEFINE_COULOMB)
 
-static bool can_run(const instance *candidate, const tsr_pair_flavour *wanted, bool with_energy)
+static bool can_run(const coulomb_loops *loops, const tsr_pair_flavour *wanted, bool with_energy)
 {
-    const tsr_pair_flavour has =
-        candidate->is_general ? complete_flavour(candidate->flavour, wanted) : candidate->flavour;
-    return has.lj_rule == wanted->lj_rule && has.lj_modifier == wanted->lj_modifier &&
-           has.lj_mesh == wanted->lj_mesh && has.tabulated == wanted->tabulated &&
-           has.force_degree >= wanted->force_degree && has.mesh_degree >= wanted->mesh_degree &&
-           (!with_energy || has.energy_degree >= wanted->energy_degree);
+    const tsr_pair_flavour *has = &loops->flavour;
+    return loops->with_energy == with_energy && has->tabulated == wanted->tabulated &&
+           (wanted->uncentred || !has->uncentred) && has->force_degree >= wanted->force_degree &&
+           (!with_energy || has->energy_degree >= wanted->energy_degree);
 }
 
 /* The first that can run the flavour, which is the quickest. */
-static atom_kernel *pick_instance(const tsr_pair_flavour *flavour, bool with_energy)
+static const coulomb_loops *pick_coulomb_loops(const tsr_pair_flavour *flavour, bool with_energy)
 {
-    static const instance forces[] = {EACH_SPECIAL_INSTANCE(LIST_SPECIAL)
-                                          EACH_GENERAL_INSTANCE(LIST_GENERAL, FORCES)};
-    static const instance energies[] = {EACH_ENERGY_INSTANCE(LIST_GENERAL)};
-    const instance *candidate = with_energy ? energies : forces;
-    while (!can_run(candidate, flavour, with_energy)) candidate++;
-    return candidate->run;
+    static const coulomb_loops instances[] = {EACH_COULOMB_INSTANCE(LIST_COULOMB)};
+    const coulomb_loops *loops = instances;
+    while (!can_run(loops, flavour, with_energy)) loops++;
+    return loops;
+}
+
+/* The first two follow a Coulomb loop, on the first half of the cluster or on both. */
+typedef struct lj_loops {
+    term_loop *half, *whole, *alone;
+} lj_loops;
+
+#define DEFINE_LJ_LOOPS(name, ...)                                                          \
+    DEFINE_TERM_LOOP(name##_half, lj_row, __VA_ARGS__, .halves = 1)                         \
+    DEFINE_TERM_LOOP(name##_whole, lj_row, __VA_ARGS__, .halves = HALVES)                   \
+    DEFINE_TERM_LOOP(name##_alone, lj_row, __VA_ARGS__, .halves = HALVES, .is_alone = true) \
+    static const lj_loops name = {name##_half, name##_whole, name##_alone};
+
+/* Special instances give the forces without LJ-PME, and without a table of many types. Every
+ * instance tests the Lennard-Jones cut-off, which is never the longer. */
+#define EACH_MODIFIER(X, rule) X(rule, SHIFT) X(rule, FORCE_SWITCH) X(rule, POTENTIAL_SWITCH)
+#define EACH_SPECIAL_INSTANCE(X) \
+    EACH_MODIFIER(X, GEOMETRIC) EACH_MODIFIER(X, LORENTZ_BERTHELOT) EACH_MODIFIER(X, TABLE)
+#define DEFINE_SPECIAL(rule, modifier)                                  \
+    DEFINE_LJ_LOOPS(lj_##rule##_##modifier,                             \
+                    .flavour = {.lj_rule = TSR_LJ_##rule,               \
+                                .lj_modifier = TSR_MODIFIER_##modifier, \
+                                .shorter_lj_cutoff = true},             \
+                    .local_types = true)
+#define LIST_SPECIAL(rule, modifier) \
+    [TSR_LJ_##rule][TSR_MODIFIER_##modifier] = &lj_##rule##_##modifier,
+EACH_SPECIAL_INSTANCE(DEFINE_SPECIAL)
+
+/* General ones read the rules and the modifier at run time. They go by outputs and by the degree of
+ * LJ-PME, which is 13 for the default ewald-rtol-lj, and is never switched. */
+#define DEFINE_GENERAL(outputs, degree)                                                          \
+    DEFINE_LJ_LOOPS(                                                                             \
+        lj_##outputs##_##degree,                                                                 \
+        .flavour = {.lj_rule = context->flavour.lj_rule,                                         \
+                    .lj_modifier = (degree) ? TSR_MODIFIER_SHIFT : context->flavour.lj_modifier, \
+                    .shorter_lj_cutoff = true,                                                   \
+                    .lj_mesh = (degree) ? context->flavour.lj_mesh : TSR_NO_LJ_MESH,             \
+                    .mesh_degree = (degree)},                                                    \
+        .with_energy = (outputs), .local_types = has_local_types(context))
+DEFINE_GENERAL(FORCES, 0)
+DEFINE_GENERAL(FORCES, 13)
+DEFINE_GENERAL(FORCES, TSR_MAX_DEGREE)
+DEFINE_GENERAL(ENERGIES, 0)
+DEFINE_GENERAL(ENERGIES, TSR_MAX_DEGREE)
+
+static const lj_loops *pick_lj_loops(const tsr_pair_context *context, bool with_energy)
+{
+    static const lj_loops *const special[][TSR_MODIFIER_POTENTIAL_SWITCH + 1] = {
+        EACH_SPECIAL_INSTANCE(LIST_SPECIAL)};
+    const tsr_pair_flavour *flavour = &context->flavour;
+    const bool meshed = flavour->lj_mesh != TSR_NO_LJ_MESH;
+    if (with_energy) return meshed ? &lj_ENERGIES_TSR_MAX_DEGREE : &lj_ENERGIES_0;
+    if (meshed) return flavour->mesh_degree <= 13 ? &lj_FORCES_13 : &lj_FORCES_TSR_MAX_DEGREE;
+    if (flavour->lj_rule == TSR_LJ_TABLE && !has_local_types(context)) return &lj_FORCES_0;
+    return special[flavour->lj_rule][flavour->lj_modifier];
 }
 
 #endif
