@@ -263,6 +263,26 @@ static void test_the_cpu_can_go_without_simd(tsr_test *t)
     }
 }
 
+static void test_an_instruction_set_can_be_forced(tsr_test *t)
+{
+    if (t->device.backend != TSR_BACKEND_SIMD) return;
+    static const char *const spellings[TSR_ISA_COUNT] = {
+        [TSR_ISA_AVX2] = "avx2", [TSR_ISA_AVX512] = "AVX_512", [TSR_ISA_NEON] = "Neon"};
+    water(t);
+    for (tsr_isa isa = TSR_ISA_NONE + 1; isa < TSR_ISA_COUNT; isa++) {
+        const char *line = mdrun(t, formatted(t, "TESSERA_SIMD=%s", spellings[isa]), "-deffnm md");
+        if (tsr_processor_has(isa)) {
+            run(t, line);
+            TSR_EXPECT(t, shows(t, "NOTE: TESSERA_SIMD is set: "));
+            TSR_EXPECT(t, logs(t, "md", formatted(t, "Pair kernel: 8x1, %s", tsr_isa_name(isa))));
+        } else {
+            expect_refusal(t, line,
+                           formatted(t, "%s, which this processor lacks", tsr_isa_name(isa)));
+        }
+    }
+    expect_refusal(t, mdrun(t, "TESSERA_SIMD=avx", "-deffnm md"), "TESSERA_SIMD is 'avx'");
+}
+
 static void test_a_contradiction_names_both_and_touches_nothing(tsr_test *t)
 {
     static const char *const pairs[][2] = {{"GMX_CUDA_NB_LEGACY", "GMX_CUDA_NB_DEFAULT"},
@@ -271,7 +291,8 @@ static void test_a_contradiction_names_both_and_touches_nothing(tsr_test *t)
                                            {"GMX_GPU_ALWAYS_ENER", "GMX_GPU_NEVER_ENER"},
                                            {"GMX_DISABLE_GPU_TIMING", "GMX_CYCLE_ALL"},
                                            {"GMX_DISABLE_CUDA_TIMING", "GMX_CYCLE_ALL"},
-                                           {"GMX_DISABLE_OCL_TIMING", "GMX_CYCLE_ALL"}};
+                                           {"GMX_DISABLE_OCL_TIMING", "GMX_CYCLE_ALL"},
+                                           {"GMX_DISABLE_SIMD_KERNELS", "TESSERA_SIMD"}};
     water(t);
     tsr_test_save(t, "md.log", "an earlier run", 14);
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
@@ -289,4 +310,5 @@ TSR_TESTS(TSR_TEST(test_either_pair_kernel_can_be_forced),
           TSR_TEST(test_a_run_without_energies_can_be_continued),
           TSR_TEST(test_what_needs_energies_refuses_to_go_without),
           TSR_TEST(test_the_cpu_can_go_without_simd),
+          TSR_TEST(test_an_instruction_set_can_be_forced),
           TSR_TEST(test_a_contradiction_names_both_and_touches_nothing))

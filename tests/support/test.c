@@ -77,15 +77,16 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 /* Few threads, since test programs run side by side. */
-static tsr_device_request request_for(tsr_backend backend)
+static tsr_device_request request_for(tsr_backend backend, tsr_isa isa)
 {
-    return (tsr_device_request){.backend = backend, .threads = 2, .pinning = TSR_PIN_OFF};
+    return (tsr_device_request){
+        .backend = backend, .threads = 2, .pinning = TSR_PIN_OFF, .switches.isa = isa};
 }
 
-static bool run_case(const tsr_test_case *test, tsr_backend backend)
+static bool run_case(const tsr_test_case *test, const tsr_device_request *request)
 {
     char folder[] = "/tmp/tessera-test-XXXXXX";
-    tsr_test t = {.device = request_for(backend), .folder = mkdtemp(folder), .random = 2026};
+    tsr_test t = {.device = *request, .folder = mkdtemp(folder), .random = 2026};
     if (!t.folder) return false;
     test->run(&t);
     tsr_pool_free(&t.pool);
@@ -102,11 +103,16 @@ int tsr_test_main(int argc, char **argv, const tsr_test_case *cases, int count)
         printf("usage: %s [plain|simd|opencl|cuda] [TEST]\n", argv[0]);
         return EXIT_FAILURE;
     }
+    tsr_switches switches; /* of which only TESSERA_SIMD applies */
+    tsr_error err;
+    if (tsr_read_switches(&switches, &err) != TSR_OK) {
+        printf("%s\n", err.message);
+        return EXIT_FAILURE;
+    }
     /* A back end that this machine lacks is skipped; one that is present but broken is not. The
      * device stays open, so that the tests need not each start its driver. */
-    const tsr_device_request request = request_for(backend);
+    const tsr_device_request request = request_for(backend, switches.isa);
     tsr_device *device = NULL;
-    tsr_error err;
     if (tsr_device_open(&request, &(tsr_notes){0}, &device, &err) == TSR_ERR_UNSUPPORTED) {
         printf("skipped: %s\n", err.message);
         return EXIT_SKIPPED;
@@ -115,7 +121,7 @@ int tsr_test_main(int argc, char **argv, const tsr_test_case *cases, int count)
     for (int i = 0; i < count; i++) {
         if (argc > 2 && strcmp(argv[2], cases[i].name) != 0) continue;
         ran++;
-        passed += run_case(&cases[i], backend);
+        passed += run_case(&cases[i], &request);
     }
     tsr_device_close(device);
     return ran > 0 && passed == ran ? EXIT_SUCCESS : EXIT_FAILURE;
