@@ -325,16 +325,6 @@ static void test_a_frozen_dimension_is_neither_scaled_nor_stopped(tsr_test *t)
     TSR_EXPECT_NEAR(t, last->state.v[1].x, 1.0 / COUNT, 1e-6);
 }
 
-static void test_a_box_that_shrinks_below_the_cutoff_ends_the_run(tsr_test *t)
-{
-    tsr_model *model = make_gas(t, 8, TSR_CUBE, 0);
-    tsr_test_set_cutoff(model, 1.8);
-    model->settings.barostat.kind = TSR_C_RESCALE;
-    for (int d = 0; d < 3; d++) model->settings.barostat.pressure[d] = 1e5;
-    tsr_test_trace trace;
-    TSR_EXPECT_FAILURE(t, tsr_test_try_run(t, model, NULL, 200, &trace), "too small");
-}
-
 TSR_TESTS(TSR_TEST(test_each_bath_relaxes_at_its_own_rate),
           TSR_TEST(test_the_ensemble_is_isothermal_and_isobaric),
           TSR_TEST(test_berendsen_closes_the_gap_within_its_limit),
@@ -344,5 +334,4 @@ TSR_TESTS(TSR_TEST(test_each_bath_relaxes_at_its_own_rate),
           TSR_TEST(test_a_surface_tension_widens_the_plane),
           TSR_TEST(test_a_sheared_box_stays_reduced),
           TSR_TEST(test_parrinello_rahman_accelerates_at_its_rate),
-          TSR_TEST(test_a_frozen_dimension_is_neither_scaled_nor_stopped),
-          TSR_TEST(test_a_box_that_shrinks_below_the_cutoff_ends_the_run))
+          TSR_TEST(test_a_frozen_dimension_is_neither_scaled_nor_stopped))

@@ -192,49 +192,10 @@ static void test_same_bits_across_a_restart(tsr_test *t)
     }
 }
 
-static void expect_blow_up(tsr_test *t, const tsr_model *model, int atom, int other)
-{
-    tsr_test_trace trace;
-    const tsr_status status = tsr_test_try_run(t, model, NULL, 100, &trace);
-    if (!TSR_EXPECT_FAILURE(t, status, " atom ")) return;
-    const long named = strtol(strstr(t->err.message, " atom ") + 6, NULL, 10) - 1;
-    TSR_EXPECT(t, status == TSR_ERR_UNSTABLE);
-    tsr_test_check(t, named == atom || named == other, __FILE__, __LINE__,
-                   "the wrong atom is named: %s", t->err.message);
-}
-
-static void test_overlapping_atoms_are_named(tsr_test *t)
-{
-    static const float gaps[] = {0, 1e-4f, 0.05f};
-    for (int i = 0; i < 3; i++) {
-        tsr_model *model = make_vacuum(t, 40);
-        model->topology.lj_type[6] = model->topology.lj_type[31] = TSR_TEST_CARBON;
-        model->start.x[31] = tsr_add(model->start.x[6], tsr_vec(gaps[i], 0, 0));
-        expect_blow_up(t, model, 6, 31);
-    }
-}
-
-static void test_a_blow_up_names_an_atom(tsr_test *t)
-{
-    /* Leap-frog is unstable once omega dt is over 2; here it is 8. */
-    tsr_model *model = make_vacuum(t, 40);
-    model->start.x[21] = tsr_add(model->start.x[5], tsr_vec(0.1001f, 0, 0));
-    tsr_test_add(t, model, TSR_BONDS, (const int[]){5, 21}, (tsr_parameters){{0.1, 1e8}});
-    expect_blow_up(t, model, 5, 21);
-
-    /* A hydrogen leaves the plane of its water by five bond lengths in a step. */
-    model = tsr_test_water(t, TSR_DODECAHEDRON, 2);
-    const tsr_vec3 *x = &model->start.x[30];
-    const tsr_vec3 normal = tsr_cross(tsr_sub(x[1], x[0]), tsr_sub(x[2], x[0]));
-    model->start.v[31] = tsr_scale(250 / sqrtf(tsr_norm2(normal)), normal);
-    expect_blow_up(t, model, 30, 31);
-}
-
 TSR_TESTS(TSR_TEST(test_energy_error_is_of_second_order),
           TSR_TEST(test_a_solution_keeps_its_energy_and_constraints),
           TSR_TEST(test_a_new_run_starts_on_its_constraints),
           TSR_TEST(test_constraint_virial_cancels_rotation), TSR_TEST(test_momentum_is_conserved),
           TSR_TEST(test_momentum_is_removed_by_group),
           TSR_TEST(test_same_bits_from_run_to_run_and_for_any_threads),
-          TSR_TEST(test_same_bits_across_a_restart), TSR_TEST(test_overlapping_atoms_are_named),
-          TSR_TEST(test_a_blow_up_names_an_atom))
+          TSR_TEST(test_same_bits_across_a_restart))

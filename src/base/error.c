@@ -2,12 +2,22 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void tsr_set_message(tsr_error *err, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     (void)vsnprintf(err->message, sizeof err->message, format, values);
+    va_end(values);
+}
+
+void tsr_extend_message(tsr_error *err, const char *format, ...)
+{
+    const size_t length = strlen(err->message);
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(err->message + length, sizeof err->message - length, format, values);
     va_end(values);
 }
 

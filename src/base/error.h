@@ -20,6 +20,8 @@ typedef struct tsr_error {
 } tsr_error;
 
 void tsr_set_message(tsr_error *err, const char *format, ...) TSR_PRINTF(2);
+/* Adds to the message's end. */
+void tsr_extend_message(tsr_error *err, const char *format, ...) TSR_PRINTF(2);
 
 /* Fills err and yields status. A macro, so that analysers see which status is returned. */
 #define tsr_fail(err, status, ...) (tsr_set_message((err), __VA_ARGS__), (status))

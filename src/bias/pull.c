@@ -175,7 +175,7 @@ static tsr_status explain(const tsr_pull *pull, const int *troubles, int64_t ste
         cause = geometry == TSR_PULL_DISTANCE
                     ? "has a negative reference distance; check its init and rate"
                     : "has a reference angle outside 0 to 180 degrees; check its init and rate";
-    return tsr_fail(err, TSR_ERR_UNSTABLE, "near step %" PRId64 " pull coordinate %d %s", step,
+    return tsr_fail(err, TSR_ERR_UNSTABLE, "at step %" PRId64 " pull coordinate %d %s", step,
                     index + 1, cause);
 }
 

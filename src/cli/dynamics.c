@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/timing.h"
+#include "engine/inquest.h"
 
 typedef struct dynamics {
     mdrun *run;
@@ -158,6 +159,42 @@ static tsr_status step_to_the_end(dynamics *d, tsr_error *err)
     }
 }
 
+/* A failure to write comes up again when the writer is drained. */
+static void submit_late(void *writer, const tsr_snapshot *snapshot)
+{
+    (void)tsr_writer_submit(writer, snapshot, &(tsr_error){0});
+}
+
+/* Adds the cause to the error, and saves a checkpoint if the run can go on from where it stopped,
+ * or else the structure before the trouble. */
+static void look_into_failure(dynamics *d, tsr_error *err)
+{
+    mdrun *run = d->run;
+    tsr_inquest inquest = {0};
+    tsr_inquest_hold(&inquest, d->simulation, &run->model, &run->engine,
+                     (tsr_witness){submit_late, run->console.writer}, err);
+    d->simulation = NULL;
+    const tsr_state *before = inquest.before;
+    const bool checkpoints =
+        inquest.may_continue && before->step > d->first_step && isfinite(checkpoint_period(d));
+    if (checkpoints)
+        submit_late(run->console.writer, &(tsr_snapshot){TSR_DUE_CHECKPOINT, .state = *before});
+
+    tsr_error later;
+    const char *path = NULL;
+    tsr_status status = mdrun_drain_output(run, TSR_OK, &later);
+    if (status == TSR_OK && before && !checkpoints)
+        status = tsr_recorder_write_structure(run->recorder, before, &path, &later);
+    if (status != TSR_OK)
+        tsr_extend_message(err, ". Besides, %s", later.message);
+    else if (checkpoints)
+        tsr_extend_message(err, ". The checkpoint holds step %lld", (long long)before->step);
+    else if (path)
+        tsr_extend_message(err, ". The structure before step %lld is in %s",
+                           (long long)before->step, path);
+    tsr_inquest_close(&inquest);
+}
+
 /* The time includes the wait for the last output, so a backlog cannot flatter the figure. */
 static void conclude(dynamics *d)
 {
@@ -177,6 +214,8 @@ tsr_status run_dynamics(mdrun *run, tsr_error *err)
 
     tsr_status status = mdrun_start_output(run, err);
     if (status == TSR_OK) status = step_to_the_end(&d, err);
+    if (status == TSR_ERR_UNSTABLE && tsr_simulation_failure(d.simulation))
+        look_into_failure(&d, err);
     status = mdrun_drain_output(run, status, err);
     if (status == TSR_OK) conclude(&d);
     tsr_simulation_destroy(d.simulation);

@@ -1,5 +1,6 @@
 #include "engine/landscape.h"
 
+#include "engine/explain.h"
 #include "model/group_energy.h"
 #include "update/kernels/descent_networks.h"
 
@@ -163,8 +164,7 @@ tsr_status tsr_landscape_evaluate(tsr_landscape *landscape, tsr_error *err)
     }
     TSR_TRY(tsr_device_status(e->system.device, err));
     /* These are limits of the method. As walls of the energy, they would make false minima. */
-    const int limits =
-        TSR_ALARM_BOX_TOO_SMALL | TSR_ALARM_SLAB_FACE | TSR_ALARM_FAR_EXCLUSION | TSR_ALARM_PULL;
+    const int limits = TSR_ALARMS_OF_LIMITS & ~TSR_ALARM_BEYOND_WALL;
     if (e->alarm.raised & limits)
         return tsr_system_explain(&e->system, e->alarm, landscape->evaluations, err);
     landscape->evaluations++;

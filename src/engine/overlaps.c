@@ -1,5 +1,6 @@
 #include "engine/overlaps.h"
 
+#include "engine/explain.h"
 #include "physics/random.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "engine/rerun.h"
 
 #include "engine/evaluator.h"
+#include "engine/explain.h"
 #include "engine/schedule.h"
 #include "model/check.h"
 

@@ -2,14 +2,18 @@
  * fence copies the alarm, and whatever is due, to the host. */
 #include "engine/simulation.h"
 
+#include "engine/explain.h"
 #include "engine/runner.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     FENCES = 8, /* enough queued work for a GPU to outlast a time slice of the file writer */
     FRAMES = 2,
+    /* Between the states that are kept for an inquest, which then takes seconds. */
+    GPU_KEEP_STEPS = 5000,
+    CPU_KEEP_STEPS = 200,
+    WATCHED_STEPS = 20, /* at least, before a failure */
     NEEDS_FRAME = TSR_HAS_X | TSR_HAS_V | TSR_DUE_F
 };
 
@@ -48,8 +52,10 @@ struct tsr_simulation {
     int next_frame, frames_in_flight;
     tsr_snapshot snapshot;
 
-    const tsr_state *origin; /* of the last step; NULL if that has a search of its own */
-    tsr_state kept;          /* at the schedule's origin_step */
+    const tsr_state
+        *origin; /* the latest that steps can be done again from: the start, or `kept` */
+    tsr_state kept;
+    tsr_failure failure;
 };
 
 static void allocate_staging(tsr_simulation *sim)
@@ -76,40 +82,18 @@ static void allocate_staging(tsr_simulation *sim)
 }
 
 /* Other checkpoints fall on search steps, so only the last step can need an origin. */
-static void plan_origin(tsr_simulation *sim, const tsr_model *model)
+static void plan_origins(tsr_simulation *sim, const tsr_model *model)
 {
     tsr_schedule *schedule = &sim->schedule;
-    tsr_pool *pool = &sim->system.pool;
+    const int searches = schedule->lists.search_interval;
+    const bool on_gpu = tsr_device_describe(sim->system.device)->runs_blocks;
+    schedule->keep_interval =
+        searches * tsr_imax((on_gpu ? GPU_KEEP_STEPS : CPU_KEEP_STEPS) / searches, 1);
     const int64_t step = tsr_schedule_last_search(schedule, schedule->last_step);
-    if (step == schedule->first_step && schedule->is_new_run) {
-        sim->origin = &model->start;
-        return;
-    }
-    if (step == schedule->last_step || schedule->last_step == INT64_MAX) return;
-    if (step == schedule->first_step) {
-        sim->origin = &sim->system.start;
-        return;
-    }
-    schedule->origin_step = step;
-    sim->origin = &sim->kept;
-    sim->kept.x = TSR_NEW(pool, tsr_vec3, model->topology.atom_count);
-    sim->kept.v = TSR_NEW(pool, tsr_vec3, model->topology.atom_count);
-    sim->kept.baths = TSR_NEW(pool, tsr_bath_state, model->topology.thermostat_groups.count);
-    sim->kept.pull_centres = TSR_NEW(pool, double, 3 * model->settings.pull.group_count);
-}
+    if (step > schedule->first_step && step < schedule->last_step) schedule->origin_step = step;
 
-static void keep_origin(tsr_simulation *sim, tsr_state state)
-{
-    const tsr_topology *topology = &sim->system.model->topology;
-    const size_t bytes = (size_t)topology->atom_count * sizeof(tsr_vec3);
-    state.x = memcpy(sim->kept.x, state.x, bytes);
-    state.v = memcpy(sim->kept.v, state.v, bytes);
-    state.baths = memcpy(sim->kept.baths, state.baths,
-                         (size_t)topology->thermostat_groups.count * sizeof *state.baths);
-    if (state.pull_centres)
-        state.pull_centres = memcpy(sim->kept.pull_centres, state.pull_centres,
-                                    tsr_pull_centre_bytes(&sim->schedule.settings->pull));
-    sim->kept = state;
+    sim->kept = tsr_state_new(model, &sim->system.pool);
+    sim->origin = schedule->is_new_run ? &model->start : &sim->system.start;
 }
 
 static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
@@ -144,8 +128,10 @@ static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
                                    .anneals = tsr_is_annealed(model),
                                    .starts_at_whole_step = tsr_starts_at_whole_step(model)};
     sim->schedule.is_at_input = !span->resume || span->resume->origin == &model->start;
-    plan_origin(sim, model);
+    plan_origins(sim, model);
     TSR_TRY(tsr_pool_status(&system->pool, err));
+    TSR_TRY(tsr_system_audit_forces(system, err));
+    sim->snapshot.state.step = system->start.step - 1;
     sim->next_step = sim->unfenced_step = system->start.step;
     sim->redone_step = -1;
     allocate_staging(sim);
@@ -326,7 +312,8 @@ static void grow_and_resume(tsr_simulation *sim)
     tsr_growth_undo(sim->growth);
 }
 
-static void deliver(tsr_simulation *sim, const fence *f)
+/* Fills the snapshot from what the fence has copied. */
+static void read_fence(tsr_simulation *sim, const fence *f)
 {
     tsr_snapshot *snapshot = &sim->snapshot;
     *snapshot = (tsr_snapshot){.due = f->due, .state.step = f->step};
@@ -339,20 +326,53 @@ static void deliver(tsr_simulation *sim, const fence *f)
         if (f->due & TSR_HAS_V) snapshot->v = snapshot->state.v = f->frame->v;
         if ((f->due & TSR_HAS_FRAME_V) && f->frame->whole_v) snapshot->v = f->frame->whole_v;
         if (f->due & TSR_DUE_F) snapshot->f = f->frame->f;
-        sim->frames_in_flight--; /* it is next written in the next call */
     }
     if (sim->system.pull) tsr_pull_report(sim->system.pull, f->pull_span, f->pull, snapshot);
-    if (f->due & TSR_DUE_ORIGIN) keep_origin(sim, snapshot->state);
     const bool is_start = f->step == sim->schedule.first_step && sim->schedule.is_new_run;
     if ((is_start || f->step > tsr_schedule_last_search(&sim->schedule, f->step)) &&
-        (f->due & TSR_DUE_LAST))
+        (f->due & TSR_HAS_STATE))
         snapshot->state.origin = sim->origin;
     snapshot->due &= ~(unsigned)TSR_DUE_ORIGIN;
+}
+
+static void deliver(tsr_simulation *sim, const fence *f)
+{
+    read_fence(sim, f);
+    if (f->frame) sim->frames_in_flight--; /* it is next written in the next call */
+    if ((f->due & TSR_DUE_ORIGIN) && !sim->snapshot.state.origin &&
+        f->step > sim->schedule.first_step) {
+        tsr_state_copy(sim->system.model, &sim->kept, sim->snapshot.state);
+        sim->origin = &sim->kept;
+    }
     tsr_runner_reached(sim->runner, f->step);
     if (f->due & TSR_DUE_MARK) tsr_runner_mark(sim->runner);
     if (f->due & TSR_DUE_CHECKPOINT) sim->schedule.checkpoint_step = -1;
     sim->oldest_fence = (sim->oldest_fence + 1) % sim->depth;
     sim->fences_in_flight--;
+}
+
+static tsr_status fail(tsr_simulation *sim, const fence *f, tsr_error *err)
+{
+    const tsr_schedule *schedule = &sim->schedule;
+    const int64_t clock_step = tsr_integrator_step(sim->integrator);
+    const int64_t step = clock_step < f->step ? clock_step : f->step;
+    const int64_t watched = tsr_schedule_last_search(schedule, step - WATCHED_STEPS);
+    const bool is_from_start = schedule->is_new_run && sim->origin != &sim->kept;
+    const int64_t from = is_from_start ? schedule->first_step : sim->origin->step;
+    const tsr_box box = tsr_system_box(&sim->system);
+    sim->failure = (tsr_failure){.step = step,
+                                 .delivered_step = sim->snapshot.state.step,
+                                 .alarms = f->alarm->raised,
+                                 .atom = tsr_alarmed_atom(&sim->system, *f->alarm),
+                                 .box = {box.a, box.b, box.c},
+                                 .replay = {.resume = is_from_start ? NULL : sim->origin,
+                                            .last_step = f->step,
+                                            .mark_step = watched > from ? watched - 1 : -1}};
+    if (schedule->is_watched) {
+        read_fence(sim, f);
+        sim->failure.state = &sim->snapshot.state;
+    }
+    return tsr_system_explain(&sim->system, *f->alarm, step, err);
 }
 
 tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot **out,
@@ -367,14 +387,23 @@ tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot
         if (f->alarm->raised & TSR_ALARM_LIST_FULL) {
             grow_and_resume(simulation);
         } else if (f->alarm->raised) {
-            return tsr_system_explain(system, *f->alarm,
-                                      tsr_integrator_step(simulation->integrator), err);
+            return fail(simulation, f, err);
         } else {
             deliver(simulation, f);
             *out = &simulation->snapshot;
             return TSR_OK;
         }
     }
+}
+
+void tsr_simulation_watch(tsr_simulation *simulation)
+{
+    simulation->schedule.is_watched = true;
+}
+
+const tsr_failure *tsr_simulation_failure(const tsr_simulation *simulation)
+{
+    return simulation->failure.alarms ? &simulation->failure : NULL;
 }
 
 int64_t tsr_simulation_request_checkpoint(tsr_simulation *simulation)

@@ -41,6 +41,24 @@ void tsr_simulation_destroy(tsr_simulation *simulation); /* accepts NULL */
 tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot **out,
                                   tsr_error *err);
 
+/* From now on every step gives a snapshot with the whole state. Only before the first step, or at
+ * a mark that precedes a pair search. */
+void tsr_simulation_watch(tsr_simulation *simulation);
+
+typedef struct tsr_failure {
+    int64_t step; /* exact in a watched run; else it may be 1 too high, in the message too */
+    int64_t delivered_step; /* of the last snapshot */
+    int alarms;             /* TSR_ALARM_ bits */
+    int atom;               /* -1 if none is to blame */
+    tsr_vec3 box[3];        /* as the step left it */
+    const tsr_state *state; /* before the step; NULL unless the run was watched */
+    tsr_span replay;        /* leads to the failure again, with a mark to watch from, or none */
+} tsr_failure;
+
+/* What an inquest needs, once tsr_simulation_advance has returned TSR_ERR_UNSTABLE; else NULL. It
+ * is valid as long as the simulation. */
+const tsr_failure *tsr_simulation_failure(const tsr_simulation *simulation);
+
 /* Make the first pair-search step that is not yet queued a TSR_DUE_CHECKPOINT, or the last step.
  * They return that step, or the last step if that comes first. */
 int64_t tsr_simulation_request_checkpoint(tsr_simulation *simulation);

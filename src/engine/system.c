@@ -1,12 +1,10 @@
 #include "engine/system.h"
 
 #include "engine/ewald_tuning.h"
+#include "engine/explain.h"
 #include "model/group_energy.h"
 #include "model/soft_core.h"
 #include "update/start.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 /* The atoms, with the arrays that forces of this class are summed in. */
 static const tsr_atoms *atoms_for(const tsr_system *system, int slow_class)
@@ -191,72 +189,52 @@ void tsr_system_reset(const tsr_system *system)
     if (system->slow.device) tsr_atoms_reset(system->device, &system->slow.atoms);
 }
 
-/* "atom 17 (OW of SOL 6)", or "an atom" if the alarm names none. */
-static void name_atom(const tsr_system *system, tsr_alarm alarm, char *name, size_t size)
+tsr_box tsr_system_box(const tsr_system *system)
 {
-    tsr_pool scratch = {0};
-    int *atom_of_slot = TSR_NEW(&scratch, int, alarm.slot_plus_1);
-    int atom = -1;
-    if (atom_of_slot && alarm.slot_plus_1 > 0) {
-        tsr_download(system->device, atom_of_slot, system->domain.atoms.atom_of_slot,
-                     (size_t)alarm.slot_plus_1 * sizeof(int));
-        atom = atom_of_slot[alarm.slot_plus_1 - 1];
-    }
-    tsr_pool_free(&scratch);
-    const tsr_atom_label *labels = system->model->topology.labels;
-    if (atom < 0)
-        (void)snprintf(name, size, "an atom");
-    else
-        (void)snprintf(name, size, "atom %d (%s of %s %d)", atom + 1, labels[atom].name,
-                       labels[atom].residue_name, labels[atom].residue_number);
+    tsr_box box;
+    tsr_download(system->device, &box, system->domain.atoms.box, sizeof box);
+    return box;
 }
 
-tsr_status tsr_system_explain(const tsr_system *system, tsr_alarm alarm, int64_t step,
-                              tsr_error *err)
+/* Into `f`, by atom. Returns whether they raise no alarm. */
+static bool fetch_pair_forces(const tsr_system *system, tsr_vec3 *f)
 {
-    if (alarm.raised & TSR_ALARM_BOX_TOO_SMALL) {
-        tsr_box box;
-        tsr_download(system->device, &box, system->domain.atoms.box, sizeof box);
-        return tsr_fail(err, TSR_ERR_UNSTABLE,
-                        "near step %" PRId64 " the box (%.3f x %.3f x %.3f nm) is too small for a "
-                        "cut-off of %.3f nm and a pair list of %.3f nm; use a larger system",
-                        step, box.a.x, box.b.y, box.c.z,
-                        system->model->settings.potential.coulomb_cutoff,
-                        system->lists.outer_radius);
+    tsr_nonbonded_forces(system->nonbonded, TSR_STREAM_MAIN, TSR_FORCES_ONLY);
+    if (system->slow.device) tsr_slow_blend(&system->slow, 1, true);
+    tsr_domain_store_forces(&system->domain);
+    tsr_download(system->device, f, system->domain.f_of_atom,
+                 (size_t)system->domain.atoms.count * sizeof *f);
+    const bool is_quiet = !tsr_system_alarm(system).raised;
+    tsr_system_reset(system);
+    return is_quiet;
+}
+
+tsr_status tsr_system_audit_forces(tsr_system *system, tsr_error *err)
+{
+    tsr_atoms *atoms = (tsr_atoms *)atoms_for(system, TSR_SLOW_NONBONDED);
+    tsr_pool scratch = {0};
+    tsr_vec3 *usual = TSR_NEW(&scratch, tsr_vec3, atoms->count);
+    tsr_vec3 *wide = TSR_NEW(&scratch, tsr_vec3, atoms->count);
+    int *slot_of_atom = TSR_NEW(&scratch, int, atoms->count);
+    const tsr_status status = tsr_pool_status(&scratch, err);
+    if (status == TSR_OK && fetch_pair_forces(system, usual)) {
+        const float limit = atoms->forces.narrow_limit;
+        atoms->forces.narrow_limit = 0;
+        (void)fetch_pair_forces(system, wide);
+        atoms->forces.narrow_limit = limit;
+        int atom = 0;
+        for (; atom < atoms->count; atom++) {
+            const float rounding = 1e-6f * tsr_norm1(wide[atom]);
+            if (tsr_norm1(tsr_sub(usual[atom], wide[atom])) > TSR_NARROW_FORCE_ALARM + rounding)
+                break;
+        }
+        if (atom < atoms->count) {
+            tsr_download(system->device, slot_of_atom, atoms->slot_of_atom,
+                         (size_t)atoms->count * sizeof(int));
+            const tsr_alarm alarm = {TSR_ALARM_FORCE_CAPPED, slot_of_atom[atom] + 1, 0};
+            tsr_upload(system->device, system->domain.atoms.forces.alarm, &alarm, sizeof alarm);
+        }
     }
-    if (alarm.raised & TSR_ALARM_PULL) return tsr_pull_explain(system->pull, step, err);
-    const char *trouble = "moved too far in one step";
-    if (alarm.raised & TSR_ALARM_CONSTRAINT)
-        trouble = "moved too far for its constraints to be restored";
-    if (alarm.raised & TSR_ALARM_SITE)
-        trouble = "is a virtual site whose parents coincide or lie in a line";
-    if (alarm.raised & TSR_ALARM_MESH_OVERFLOW) trouble = "lies where charges have piled up";
-    if (alarm.raised & TSR_ALARM_FORCE_CAPPED) trouble = "feels a force too large to sum";
-    if (alarm.raised & TSR_ALARM_NOT_FINITE)
-        trouble = "has a force or an energy that is not finite";
-    char atom[256];
-    name_atom(system, alarm, atom, sizeof atom);
-    if (alarm.raised & TSR_ALARM_SLAB_FACE)
-        return tsr_fail(err, TSR_ERR_UNSTABLE,
-                        "near step %" PRId64 " %s carries a charge to the top or bottom of the "
-                        "box, where ewald-geometry = 3dc needs a vacuum; centre the slab along z "
-                        "in a taller box",
-                        step, atom);
-    if (alarm.raised & TSR_ALARM_BEYOND_WALL)
-        return tsr_fail(err, TSR_ERR_UNSTABLE,
-                        "near step %" PRId64 " %s is beyond a wall; keep the atoms between z = 0 "
-                        "and the top of the box, or set wall-r-linpot to push them back",
-                        step, atom);
-    if (alarm.raised & TSR_ALARM_FAR_EXCLUSION)
-        return tsr_fail(err, TSR_ERR_UNSUPPORTED,
-                        "near step %" PRId64 " the perturbed %s is further than rcoulomb from an "
-                        "atom that it excludes, where a cut-off or reaction field has no value; "
-                        "use PME, a longer rcoulomb or couple-intramol = yes",
-                        step, atom);
-    const char *advice = tsr_is_dynamics(system->model->settings.method)
-                             ? "minimise or equilibrate it further, or shorten dt"
-                             : "move the atoms that lie on top of each other apart";
-    return tsr_fail(err, TSR_ERR_UNSTABLE,
-                    "near step %" PRId64 " %s %s. The system is unstable: %s", step, atom, trouble,
-                    advice);
+    tsr_pool_free(&scratch);
+    return status;
 }

@@ -52,8 +52,11 @@ void tsr_system_grow(const tsr_system *system);
 tsr_alarm tsr_system_alarm(const tsr_system *system);
 /* Lowers the alarm, and discards the forces and sums gathered since it was raised. */
 void tsr_system_reset(const tsr_system *system);
-/* The error for an alarm that cannot be helped. */
-tsr_status tsr_system_explain(const tsr_system *system, tsr_alarm alarm, int64_t step,
-                              tsr_error *err);
+tsr_box tsr_system_box(const tsr_system *system); /* waits */
+
+/* A force that grows raises an alarm long before its 32 bits wrap around, but a run might start
+ * beyond that point. So this sums the pair forces both in the usual way and in 64 bits alone. If
+ * they differ it raises the alarm, for the first step to find. */
+tsr_status tsr_system_audit_forces(tsr_system *system, tsr_error *err);
 
 #endif

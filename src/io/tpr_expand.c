@@ -183,12 +183,15 @@ void tsr_tpr_expand_topology(tsr_tpr_cursor *in, const tsr_tpr_topology *stored,
     allocate(in, &total, pool, out);
     if (with_b) allocate_state_b(in, &total, pool, out);
     split_parameters(in, stored, pool, out);
+    out->blocks = TSR_TPR_NEW(in, pool, tsr_molecule_block, stored->block_count);
     if (in->status != TSR_OK) return;
 
     int first_atom = 0, last_residue = highest_kept_residue(stored);
     for (int i = 0; i < stored->block_count; i++) {
         const tsr_tpr_molecule *molecule = stored->blocks[i].molecule;
         tsr_tpr_block rest = stored->blocks[i];
+        out->blocks[out->block_count++] =
+            (tsr_molecule_block){molecule->name, rest.copies, molecule->atom_count};
         const bool renumber =
             molecule->residue_count == 1 && molecule->atom_count < out->atom_count;
         for (int copy = 0; copy < stored->blocks[i].copies; copy++) {

@@ -48,4 +48,9 @@ static inline tsr_box tsr_model_box(const tsr_model *model, const tsr_vec3 vecto
     return tsr_open_box(box, walls->count == 2 ? (float)walls->mesh_z_factor : 1.0f);
 }
 
+/* A state with room for all its arrays. */
+tsr_state tsr_state_new(const tsr_model *model, tsr_pool *pool);
+/* `to` is from tsr_state_new, and keeps its own arrays. `from` has baths. */
+void tsr_state_copy(const tsr_model *model, tsr_state *to, tsr_state from);
+
 #endif

@@ -20,7 +20,7 @@ enum {
     TSR_DUE_CHECKPOINT = 1 << 7, /* the whole state is present */
     TSR_DUE_LAST = 1 << 8,       /* the run ends here; the whole state is present */
     TSR_DUE_MARK = 1 << 9,       /* the device has just finished this step, and started no other */
-    TSR_DUE_ORIGIN = 1 << 10,    /* the engine keeps this state, as the origin of the last one */
+    TSR_DUE_ORIGIN = 1 << 10,    /* for the engine itself: a state to do later steps from again */
     TSR_DUE_DHDL = 1 << 15,      /* a row of the free-energy series */
 
     TSR_HAS_ENERGIES = TSR_DUE_SAMPLE | TSR_DUE_ENERGY | TSR_DUE_LOG | TSR_DUE_DHDL,

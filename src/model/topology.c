@@ -2,6 +2,8 @@
 
 #include "model/settings.h"
 
+#include <stdio.h>
+
 /* Slow classes are those of mts-level2-forces, where cross terms and restraints are always fast. */
 static const struct {
     const char *name;
@@ -88,4 +90,23 @@ bool tsr_has_listed_term(const tsr_topology *topology, tsr_term term)
     for (int type = 0; type < TSR_INTERACTION_COUNT; type++)
         if (facts[type].term == term && topology->lists[type].count > 0) return true;
     return false;
+}
+
+tsr_atom_name tsr_name_atom(const tsr_topology *topology, int atom)
+{
+    tsr_atom_name name = {"an atom"};
+    if (atom < 0) return name;
+    char molecule[80] = "";
+    for (int b = 0, rest = atom, before = 0; b < topology->block_count && rest >= 0; b++) {
+        const tsr_molecule_block *block = &topology->blocks[b];
+        if (rest < block->copies * block->atoms_each)
+            (void)snprintf(molecule, sizeof molecule, ", in molecule %d, %.40s",
+                           before + rest / block->atoms_each + 1, block->name);
+        rest -= block->copies * block->atoms_each;
+        before += block->copies;
+    }
+    const tsr_atom_label *label = &topology->labels[atom];
+    (void)snprintf(name.text, sizeof name.text, "atom %d (%.20s of %.20s %d%s)", atom + 1,
+                   label->name, label->residue_name, label->residue_number, molecule);
+    return name;
 }

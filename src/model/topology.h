@@ -114,6 +114,12 @@ typedef struct tsr_atom_label {
     int atomic_number;  /* 0 or less if unknown */
 } tsr_atom_label;
 
+/* Successive molecules of one type. */
+typedef struct tsr_molecule_block {
+    const char *name;
+    int copies, atoms_each;
+} tsr_molecule_block;
+
 /* A division of the atoms into named groups. */
 typedef struct tsr_partition {
     int count;
@@ -133,6 +139,8 @@ typedef struct tsr_topology {
     float *charge; /* e */
     int *lj_type;
     tsr_atom_label *labels;
+    int block_count; /* only for messages; 0 if molecules have no names */
+    tsr_molecule_block *blocks;
     tsr_u8 *frozen; /* TSR_FROZEN_ bits; NULL if no atom has any */
     tsr_sites sites;
 
@@ -164,6 +172,13 @@ typedef struct tsr_topology {
     tsr_partition energy_groups;     /* every atom is in one; a count of 0 is as 1 */
     tsr_partition xtc_groups;        /* group 0 is written */
 } tsr_topology;
+
+typedef struct tsr_atom_name {
+    char text[192];
+} tsr_atom_name;
+
+/* For messages: "atom 17 (OW of SOL 6, in molecule 2, SOL)". Atom -1 is "an atom". */
+tsr_atom_name tsr_name_atom(const tsr_topology *topology, int atom);
 
 /* Whether any listed interaction adds to the term. */
 bool tsr_has_listed_term(const tsr_topology *topology, tsr_term term);

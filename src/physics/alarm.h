@@ -20,6 +20,11 @@ enum {
     TSR_ALARM_FAR_EXCLUSION = 512, /* a perturbed excluded pair has left the reaction field */
     TSR_ALARM_SITE = 1024,         /* the parents of a virtual site do not define it */
     TSR_ALARM_PULL = 2048,         /* a pull coordinate is undefined, or cannot be constrained */
+    TSR_ALARM_BOX_JUMP = 4096,     /* the barostat has changed the box absurdly in one move */
+
+    /* Limits of the method, which a stable system can reach too. */
+    TSR_ALARMS_OF_LIMITS = TSR_ALARM_BOX_TOO_SMALL | TSR_ALARM_SLAB_FACE | TSR_ALARM_BEYOND_WALL |
+                           TSR_ALARM_FAR_EXCLUSION | TSR_ALARM_PULL
 };
 
 typedef struct tsr_alarm {

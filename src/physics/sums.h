@@ -24,6 +24,23 @@ enum {
 #define TSR_SUM_FINE_SCALE 268435456.0f
 #define TSR_SUM_COARSE_UNIT 262144.0f
 #define TSR_SUM_LIMIT 1e22f
+#define TSR_SUM_COARSE_SHIFT 46 /* a coarse unit, in fine ones, is 2 to this power */
+
+/* Whether a fine integer has used half of its range, 1.7e10. */
+TSR_INLINE bool tsr_is_brimming(tsr_i64 fine)
+{
+    return ((tsr_u64)fine + ((tsr_u64)1 << 62)) >> 63 != 0;
+}
+
+/* Moves the whole coarse units out of `fine`, and returns their number. */
+TSR_INLINE tsr_i64 tsr_carry(tsr_i64 *fine)
+{
+    const tsr_i64 unit = (tsr_i64)1 << TSR_SUM_COARSE_SHIFT;
+    const tsr_i64 rest = (tsr_i64)(((tsr_u64)*fine + (tsr_u64)unit / 2) % (tsr_u64)unit) - unit / 2;
+    const tsr_i64 units = (*fine - rest) >> TSR_SUM_COARSE_SHIFT;
+    *fine = rest;
+    return units;
+}
 
 /* One worker's copy. */
 typedef struct tsr_sums {
@@ -51,6 +68,10 @@ TSR_INLINE void tsr_add_sum(tsr_sums sums, int index, float value)
         value -= (float)coarse * TSR_SUM_COARSE_UNIT;
     }
     tsr_worker_add(sums.values, 2 * index, tsr_round_i64(value * TSR_SUM_FINE_SCALE));
+#if defined(TSR_HOST) /* where one worker may sum a whole system */
+    tsr_i64 *fine = sums.values + 2 * index;
+    if (tsr_is_brimming(*fine)) fine[1] += tsr_carry(fine);
+#endif
 }
 
 TSR_INLINE void tsr_add_tensor_sum(tsr_sums sums, int first, float factor, tsr_tensor t)
@@ -71,17 +92,24 @@ TSR_INLINE void tsr_add_virial(tsr_sums sums, tsr_tensor r_outer_f)
     tsr_add_tensor_sum(sums, TSR_SUM_VIRIAL, TSR_VIRIAL_FACTOR, r_outer_f);
 }
 
-/* The total of one sum over all workers, which is left at zero. */
+/* The total of one sum over all workers, which is left at zero. It does not depend on how the
+ * contributions were shared among them. NaN if an integer is about to wrap around. */
 TSR_INLINE double tsr_take_sum(TSR_GLOBAL tsr_i64 *values, int stride, int workers, int index)
 {
-    tsr_u64 fine = 0, coarse = 0;
+    values += 2 * index;
+    tsr_i64 fine = 0;
+    tsr_u64 coarse = 0;
+    bool brims = false;
     for (int w = 0; w < workers; w++) {
-        fine += (tsr_u64)values[w * stride + 2 * index];
-        coarse += (tsr_u64)values[w * stride + 2 * index + 1];
+        tsr_i64 part = values[w * stride];
+        brims |= tsr_is_brimming(part);
+        coarse += (tsr_u64)values[w * stride + 1] + (tsr_u64)tsr_carry(&part);
+        fine += part;
     }
-    for (int w = 0; w < workers; w++)
-        values[w * stride + 2 * index] = values[w * stride + 2 * index + 1] = 0;
-    return (double)(tsr_i64)fine / (double)TSR_SUM_FINE_SCALE +
+    for (int w = 0; w < workers; w++) values[w * stride] = values[w * stride + 1] = 0;
+    coarse += (tsr_u64)tsr_carry(&fine);
+    if (brims || tsr_is_brimming((tsr_i64)coarse)) return tsr_bits_float(0x7fc00000);
+    return (double)fine / (double)TSR_SUM_FINE_SCALE +
            (double)(tsr_i64)coarse * (double)TSR_SUM_COARSE_UNIT;
 }
 

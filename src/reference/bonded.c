@@ -348,20 +348,19 @@ static void add_distance_restraint(const entry *e, int count, const tsr_configur
     }
 }
 
-static void add_list(const tsr_model *model, tsr_interaction type, const tsr_configuration *at,
-                     tsr_reference *sum)
+void tsr_reference_listed(const tsr_model *model, const tsr_configuration *at, tsr_interaction type,
+                          int begin, int end, tsr_reference *sum)
 {
     const tsr_interaction_list *list = &model->topology.lists[type];
     const tsr_term term = tsr_interaction_term(type);
-    for (int i = 0, taken = 1; i < list->count; i += taken, taken = 1) {
+    for (int i = begin, taken = 1; i < end; i += taken, taken = 1) {
         const tsr_parameters p = tsr_reference_parameters(model, type, i, at->step);
         const int *atoms = &list->atoms[(size_t)tsr_interaction_atoms(type) * i];
         const entry e = {model, type, i, at->step, atoms, p.value};
         if (tsr_interaction_is_anchored(type)) {
             add_anchored(&e, at, sum);
         } else if (type == TSR_DISTANCE_RESTRAINTS) {
-            while (i + taken < list->count && list->parameters[i + taken] == list->parameters[i])
-                taken++;
+            while (i + taken < end && list->parameters[i + taken] == list->parameters[i]) taken++;
             add_distance_restraint(&e, taken, at, sum);
         } else {
             add_entry(&e, term, at, sum);
@@ -374,5 +373,6 @@ static void add_list(const tsr_model *model, tsr_interaction type, const tsr_con
 void tsr_reference_bonded(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum)
 {
     for (int type = 0; type < TSR_INTERACTION_COUNT; type++)
-        if (tsr_interaction_term(type) != TSR_TERM_COUNT) add_list(model, type, at, sum);
+        if (tsr_interaction_term(type) != TSR_TERM_COUNT)
+            tsr_reference_listed(model, at, type, 0, model->topology.lists[type].count, sum);
 }

@@ -204,6 +204,7 @@ static bool excludes(const tsr_topology *top, int i, int j)
 typedef struct pair {
     double d[3], on_i[3]; /* d leads from j to i */
     double coulomb, lj;
+    double coulomb_slope, lj_slope;
 } pair;
 
 /* False beyond the cut-off, which a perturbed excluded pair does not have. An atom has half the
@@ -233,6 +234,8 @@ static bool interact(const pair_law *law, const tsr_configuration *at, int i, in
     if (has_lj) add_lj(law, in_a, is_perturbed ? 1 - law->lj_lambda : 1, r, &lj);
     out->coulomb = i == j ? electric.value / 2 : electric.value;
     out->lj = i == j ? lj.value / 2 : lj.value;
+    out->coulomb_slope = electric.slope;
+    out->lj_slope = lj.slope;
     for (int a = 0; a < 3; a++)
         out->on_i[a] = r > 0 ? -(electric.slope + lj.slope) * out->d[a] / r : 0;
     return true;
@@ -278,4 +281,20 @@ void tsr_reference_force_from(const tsr_model *model, const tsr_configuration *a
         if (!interact(&law, at, around->centre, around->neighbours[k].atom, &p)) continue;
         for (int a = 0; a < 3; a++) f[a] += p.on_i[a];
     }
+}
+
+tsr_strongest_pair tsr_reference_strongest_pair(const tsr_model *model, const tsr_configuration *at,
+                                                int atom)
+{
+    const pair_law law = make_law(model, at->step);
+    tsr_strongest_pair strongest = {.size = -1};
+    for (int j = 0; j < model->topology.atom_count && !isnan(strongest.size); j++) {
+        pair p;
+        if (j == atom || !interact(&law, at, atom, j, &p)) continue;
+        const double size = fabs(p.coulomb_slope + p.lj_slope);
+        if (size <= strongest.size) continue;
+        const bool is_coulomb = p.lj_slope == 0 || fabs(p.coulomb_slope) > fabs(p.lj_slope);
+        strongest = (tsr_strongest_pair){size, j, is_coulomb};
+    }
+    return strongest;
 }

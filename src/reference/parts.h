@@ -42,6 +42,22 @@ static inline double tsr_reference_volume(const tsr_configuration *at)
     return at->box[0][0] * at->box[1][1] * at->box[2][2];
 }
 
+/* With pbc = xy, the same atoms in a box so tall that they meet no image along z. */
+tsr_configuration tsr_reference_alone(const tsr_model *model, const tsr_configuration *at);
+
+typedef struct tsr_strongest_pair {
+    double size; /* of the force; negative if the atom has no neighbour */
+    int partner;
+    bool is_coulomb; /* more than Lennard-Jones */
+} tsr_strongest_pair;
+
+tsr_strongest_pair tsr_reference_strongest_pair(const tsr_model *model, const tsr_configuration *at,
+                                                int atom);
+
+/* The entries from `begin` up to `end` of one list. */
+void tsr_reference_listed(const tsr_model *model, const tsr_configuration *at, tsr_interaction type,
+                          int begin, int end, tsr_reference *sum);
+
 void tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum);
 tsr_status tsr_reference_reciprocal(const tsr_model *model, const tsr_configuration *at,
                                     tsr_pool *scratch, tsr_reference *sum, tsr_error *err);

@@ -77,6 +77,11 @@ static tsr_configuration heightened(const tsr_model *model, const tsr_configurat
     return tall;
 }
 
+tsr_configuration tsr_reference_alone(const tsr_model *model, const tsr_configuration *at)
+{
+    return heightened(model, at, 1e9);
+}
+
 static tsr_status open_sum(const tsr_model *model, tsr_pool *pool, tsr_reference *sum,
                            tsr_error *err)
 {
@@ -143,7 +148,7 @@ tsr_status tsr_reference_evaluate(const tsr_model *model, const tsr_configuratio
                                   tsr_error *err)
 {
     TSR_TRY(open_sum(model, pool, out, err));
-    const tsr_configuration alone = heightened(model, at, 1e9);
+    const tsr_configuration alone = tsr_reference_alone(model, at);
     if (parts & TSR_REFERENCE_PAIRS) tsr_reference_pairs(model, &alone, out);
     if (parts & TSR_REFERENCE_BONDED) tsr_reference_bonded(model, &alone, out);
     TSR_TRY(add_both_states(model, at, parts, TSR_LAMBDA_COULOMB, out, err));

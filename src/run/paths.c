@@ -37,6 +37,11 @@ const char *tsr_path_with_suffix(tsr_pool *pool, const char *path, const char *s
     return compose(pool, path, extension, suffix, extension);
 }
 
+const char *tsr_path_with_ending(tsr_pool *pool, const char *path, const char *ending)
+{
+    return compose(pool, path, tsr_path_extension(path), ending, "");
+}
+
 const char *tsr_path_of_lock(tsr_pool *pool, const char *path)
 {
     const char *hidden = compose(pool, path, own_name(path), ".", own_name(path));

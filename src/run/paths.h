@@ -13,6 +13,9 @@ const char *tsr_path_extension(const char *path);
 /* md.cpt and "_prev" give md_prev.cpt. */
 const char *tsr_path_with_suffix(tsr_pool *pool, const char *path, const char *suffix);
 
+/* md.log and "_step9.gro" give md_step9.gro. */
+const char *tsr_path_with_ending(tsr_pool *pool, const char *path, const char *ending);
+
 /* md.cpt gives .md.cpt.lock. */
 const char *tsr_path_of_lock(tsr_pool *pool, const char *path);
 

@@ -252,13 +252,17 @@ static tsr_status write_compressed(tsr_recorder *r, const tsr_snapshot *snapshot
     return tsr_xtc_write(&r->set.files[TSR_FILE_XTC], &frame, precision, r->xtc_scratch, err);
 }
 
+static tsr_status make_whole(const tsr_model *model, const tsr_state *state, tsr_error *err)
+{
+    if (model->settings.periodic_molecules) return TSR_OK;
+    return tsr_make_whole(&model->topology, tsr_model_box(model, state->box), state->x, err);
+}
+
 static tsr_status write_configuration(tsr_recorder *r, const tsr_snapshot *snapshot, tsr_error *err)
 {
     const tsr_topology *topology = &r->model->topology;
     const char *path = r->set.paths[TSR_FILE_GRO];
-    if (!r->model->settings.periodic_molecules)
-        TSR_TRY(tsr_make_whole(topology, tsr_model_box(r->model, snapshot->state.box),
-                               snapshot->state.x, err));
+    TSR_TRY(make_whole(r->model, &snapshot->state, err));
     tsr_file *file = NULL;
     TSR_TRY(tsr_file_set_configuration(&r->set, &file, err));
     const tsr_frame frame = frame_of(r, snapshot, minimises(r) ? TSR_DUE_X : TSR_DUE_X | TSR_DUE_V);
@@ -315,6 +319,26 @@ tsr_status tsr_recorder_write(tsr_recorder *r, const tsr_snapshot *snapshot, tsr
     if ((due & TSR_DUE_LAST) && r->set.paths[TSR_FILE_GRO])
         TSR_TRY(write_configuration(r, snapshot, err));
     return TSR_OK;
+}
+
+tsr_status tsr_recorder_write_structure(tsr_recorder *r, const tsr_state *state, const char **path,
+                                        tsr_error *err)
+{
+    char ending[40];
+    (void)snprintf(ending, sizeof ending, "_step%lld.gro", (long long)state->step);
+    *path = tsr_path_with_ending(&r->pool, r->set.paths[TSR_FILE_LOG], ending);
+    TSR_TRY(tsr_pool_status(&r->pool, err));
+    TSR_TRY(make_whole(r->model, state, err));
+    const tsr_notes notes = log_notes(r);
+    const tsr_frame frame = frame_of(r, &(tsr_snapshot){.state = *state}, TSR_DUE_X);
+    tsr_draft draft = {0};
+    tsr_status status = tsr_draft_open(&draft, *path, err);
+    if (status == TSR_OK) tsr_gro_write(&draft.file, &r->model->topology, &frame);
+    if (status == TSR_OK) status = tsr_draft_complete(&draft, err);
+    if (status == TSR_OK) status = tsr_back_up(*path, r->set.max_backups, &notes, err);
+    if (status == TSR_OK) status = tsr_draft_publish(&draft, *path, err);
+    tsr_draft_discard(&draft);
+    return status;
 }
 
 void tsr_recorder_log_summary(tsr_recorder *r)

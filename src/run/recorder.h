@@ -22,6 +22,11 @@ bool tsr_recorder_appends(const tsr_recorder *recorder);
  * the final configuration, whose molecules are made whole in the snapshot's own array. */
 tsr_status tsr_recorder_write(tsr_recorder *recorder, const tsr_snapshot *snapshot, tsr_error *err);
 
+/* The structure of a run that has failed, whose name follows the log's: md_step130.gro. Molecules
+ * are made whole in the state's own array. The name is valid as long as the recorder. */
+tsr_status tsr_recorder_write_structure(tsr_recorder *recorder, const tsr_state *state,
+                                        const char **path, tsr_error *err);
+
 /* The drift of the conserved energy, and the averages. */
 void tsr_recorder_log_summary(tsr_recorder *recorder);
 

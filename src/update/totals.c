@@ -13,8 +13,9 @@ tsr_totals tsr_totals_create(tsr_device *device, const tsr_atoms *atoms)
 
 void tsr_totals_take_some(const tsr_totals *totals, tsr_stream stream, int first, int end)
 {
-    const tsr_take_totals_args args = {TSR_BIND_SUMS(totals->atoms), .totals = totals->values,
-                                       .first = first,
+    const tsr_take_totals_args args = {TSR_BIND_SUMS(totals->atoms),
+                                       .alarm = totals->atoms->forces.alarm,
+                                       .totals = totals->values, .first = first,
                                        .workers = tsr_device_describe(totals->device)->workers};
     tsr_launch_items(totals->device, stream, totals->kernel, end - first, &args);
 }

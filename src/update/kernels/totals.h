@@ -6,6 +6,7 @@
 
 #define TSR_ARGS_take_totals(ARRAY, VALUE) \
     TSR_SUM_ARGS(ARRAY, VALUE)             \
+    ARRAY(tsr_alarm, alarm)                \
     ARRAY(double, totals)                  \
     VALUE(int, first)                      \
     VALUE(int, workers)
@@ -19,7 +20,9 @@ TSR_ITEM_KERNEL(take_totals)
     const int workers = TSR_GPU_WORKERS; /* a constant, so that all loads are in flight at once */
 #endif
     const int sum = a->first + item.index;
-    a->totals[sum] = tsr_take_sum(a->sums, a->sum_stride, workers, sum);
+    const double total = tsr_take_sum(a->sums, a->sum_stride, workers, sum);
+    a->totals[sum] = total;
+    if (isnan(total)) tsr_raise(a->alarm, TSR_ALARM_NOT_FINITE, -1);
 }
 
 #endif

@@ -96,9 +96,13 @@ TSR_INLINE tsr_real3 tsr_stretched(const tsr_velocities_args *a, int frozen, tsr
                         (frozen & 4) ? old.z : x.z);
 }
 
+/* No barostat halves or doubles a side in one move, unless it has gone wild. */
 TSR_INLINE void tsr_stretch_box(const tsr_velocities_args *a)
 {
     *a->box = tsr_box_of_triangle(*a->box, tsr_load_triangle(a->control->next_box));
+    for (int d = 0; d < 3; d++)
+        if (!(a->control->stretch[d] > 0.5f && a->control->stretch[d] < 2.0f))
+            tsr_raise(a->alarm, TSR_ALARM_BOX_JUMP, -1);
 }
 
 #endif
