@@ -11,7 +11,8 @@ typedef struct dynamics {
     tsr_simulation *simulation;
     int64_t first_step;
     tsr_span span;
-    int64_t step; /* of the latest snapshot */
+    int search_interval; /* that the user asked for, or 0 */
+    int64_t step;        /* of the latest snapshot */
     bool stopping;
     double next_checkpoint; /* by tsr_seconds, like the next; infinite for never */
     double half_time;       /* of -maxh, for -resethway */
@@ -141,8 +142,6 @@ static unsigned due_for_files(const dynamics *d, unsigned due)
 static tsr_status step_to_the_end(dynamics *d, tsr_error *err)
 {
     mdrun *run = d->run;
-    announce(d);
-    start_clocks(d);
     for (;;) {
         const tsr_snapshot *snapshot = NULL;
         TSR_TRY(tsr_simulation_advance(d->simulation, &snapshot, err));
@@ -165,18 +164,38 @@ static void submit_late(void *writer, const tsr_snapshot *snapshot)
     (void)tsr_writer_submit(writer, snapshot, &(tsr_error){0});
 }
 
-/* Adds the cause to the error, and saves a checkpoint if the run can go on from where it stopped,
- * or else the structure before the trouble. */
-static void look_into_failure(dynamics *d, tsr_error *err)
+/* Takes the next of the search intervals that may fit a box which has shrunk, if there is one. */
+static bool shorten_lists(mdrun *run)
+{
+    enum { SHORT_INTERVAL = 10 };
+    int *interval = &run->engine.search_interval;
+    if (*interval == 1 || run->model.settings.list.drift_tolerance <= 0) return false;
+    *interval = *interval == 0 || *interval > SHORT_INTERVAL ? SHORT_INTERVAL : 1;
+    return true;
+}
+
+static tsr_status create_simulation(dynamics *d, tsr_error *err)
 {
     mdrun *run = d->run;
-    tsr_inquest inquest = {0};
-    tsr_inquest_hold(&inquest, d->simulation, &run->model, &run->engine,
-                     (tsr_witness){submit_late, run->console.writer}, err);
-    d->simulation = NULL;
-    const tsr_state *before = inquest.before;
+    tsr_status status;
+    do status = tsr_simulation_create(&run->model, &run->engine, &d->span, &d->simulation, err);
+    while (status == TSR_ERR_UNSTABLE && d->span.resume && shorten_lists(run));
+    if (status == TSR_OK && run->engine.search_interval != d->search_interval)
+        tsr_note(&run->notes, TSR_NOTE,
+                 "NOTE: the box has become too small for the pair list, so from step %lld on "
+                 "nstlist is %d, which is slower.",
+                 (long long)d->span.resume->step, run->engine.search_interval);
+    return status;
+}
+
+/* A checkpoint if the run could go on from where it stopped, or else the structure before the
+ * trouble. The error says which. */
+static void save_remains(dynamics *d, const tsr_inquest *inquest, tsr_error *err)
+{
+    mdrun *run = d->run;
+    const tsr_state *before = inquest->before;
     const bool checkpoints =
-        inquest.may_continue && before->step > d->first_step && isfinite(checkpoint_period(d));
+        inquest->may_continue && before->step > d->first_step && isfinite(checkpoint_period(d));
     if (checkpoints)
         submit_late(run->console.writer, &(tsr_snapshot){TSR_DUE_CHECKPOINT, .state = *before});
 
@@ -192,7 +211,42 @@ static void look_into_failure(dynamics *d, tsr_error *err)
     else if (path)
         tsr_extend_message(err, ". The structure before step %lld is in %s",
                            (long long)before->step, path);
+}
+
+/* Returns TSR_OK if the run goes on, in a new simulation. */
+static tsr_status look_into_failure(dynamics *d, tsr_error *err)
+{
+    mdrun *run = d->run;
+    tsr_inquest inquest = {0};
+    tsr_inquest_hold(&inquest, d->simulation, &run->model, &run->engine,
+                     (tsr_witness){submit_late, run->console.writer}, err);
+    d->simulation = NULL;
+    tsr_status status = TSR_ERR_UNSTABLE;
+    if (inquest.may_continue && inquest.cutoff_fits && shorten_lists(run)) {
+        tsr_state state = *inquest.before;
+        state.origin = NULL;
+        d->span.resume = &state;
+        status = create_simulation(d, err);
+        d->span.resume = NULL;
+        d->stopping = false;
+    }
+    if (status == TSR_OK)
+        restart_clocks(d, true);
+    else
+        save_remains(d, &inquest, err);
     tsr_inquest_close(&inquest);
+    return status;
+}
+
+static tsr_status simulate(dynamics *d, tsr_error *err)
+{
+    announce(d);
+    start_clocks(d);
+    for (;;) {
+        const tsr_status status = step_to_the_end(d, err);
+        if (!tsr_simulation_failure(d->simulation)) return status;
+        TSR_TRY(look_into_failure(d, err));
+    }
 }
 
 /* The time includes the wait for the last output, so a backlog cannot flatter the figure. */
@@ -210,12 +264,11 @@ tsr_status run_dynamics(mdrun *run, tsr_error *err)
     d.first_step = run->resume ? run->resume->state.step : run->model.start.step;
     TSR_TRY(choose_last_step(&d, err));
     choose_mark_step(&d);
-    TSR_TRY(tsr_simulation_create(&run->model, &run->engine, &d.span, &d.simulation, err));
+    d.search_interval = run->engine.search_interval;
+    TSR_TRY(create_simulation(&d, err));
 
     tsr_status status = mdrun_start_output(run, err);
-    if (status == TSR_OK) status = step_to_the_end(&d, err);
-    if (status == TSR_ERR_UNSTABLE && tsr_simulation_failure(d.simulation))
-        look_into_failure(&d, err);
+    if (status == TSR_OK) status = simulate(&d, err);
     status = mdrun_drain_output(run, status, err);
     if (status == TSR_OK) conclude(&d);
     tsr_simulation_destroy(d.simulation);

@@ -34,8 +34,8 @@ static tsr_status explain_box(const tsr_system *system, tsr_alarm alarm, int64_t
                         step, box.a.x, box.b.y, box.c.z, width, cutoff);
     return tsr_fail(err, TSR_ERR_UNSTABLE,
                     "at step %" PRId64 " the box (%.4f x %.4f x %.4f nm) is too small for a pair "
-                    "list of %.3f nm and the constrained groups of atoms; use a smaller -nstlist, "
-                    "or a larger system",
+                    "list of %.3f nm and the constrained groups of atoms; use a shorter nstlist "
+                    "and rlist, or a larger system",
                     step, box.a.x, box.b.y, box.c.z, system->lists.outer_radius);
 }
 

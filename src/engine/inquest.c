@@ -102,6 +102,8 @@ static void conclude(trail *t, const tsr_failure *failure, tsr_error *err)
         tsr_diagnose(t->model, &evidence, err);
     else
         inquest->may_continue = failure->alarms == TSR_ALARM_BOX_TOO_SMALL;
+    inquest->cutoff_fits = tsr_box_longest_cutoff(tsr_model_box(t->model, failure->box)) >=
+                           (float)t->model->settings.potential.coulomb_cutoff;
 }
 
 void tsr_inquest_hold(tsr_inquest *inquest, tsr_simulation *failed, const tsr_model *model,

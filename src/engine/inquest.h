@@ -12,6 +12,7 @@ typedef struct tsr_inquest {
     /* Whether that state is sound, and only the box has become too small to go on. It then follows
      * all snapshots that the simulation delivered, and can be a checkpoint. */
     bool may_continue;
+    bool cutoff_fits; /* then only the pair lists are too long for the box */
 
     tsr_pool pool;
     tsr_simulation *replay;
