@@ -19,11 +19,12 @@ typedef union tsr_indices {
     unsigned of[TSR_LANES];
 } tsr_indices;
 
-TSR_SIMD_INLINE tsr_ints tsr_simd_lane_numbers(void)
-{
-    static const unsigned numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return (tsr_ints)tsr_simd_load(numbers);
-}
+/* As indices, they make consecutive records, whose addresses the compiler knows. */
+static const union {
+    unsigned widest[16];
+    tsr_indices indices;
+} tsr_counting = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
+#define tsr_lane_numbers (tsr_counting.indices)
 
 TSR_SIMD_INLINE tsr_quad tsr_simd_quad_of(tsr_floats v, int n)
 {

@@ -5,7 +5,7 @@
 #include "bonded/host.h"
 #include "physics/listed.h"
 
-enum { MOST_LINKS = 3 };
+enum { MOST_LINKS = 3, ROUND_ITEMS = 64 };
 
 typedef struct open_patch {
     tsr_float4 xq[TSR_PATCH_ATOMS];
@@ -17,6 +17,9 @@ typedef struct open_patch {
     tsr_forces forces;
     tsr_sums sums;
     float reach;
+    tsr_ledger ledger;
+    const int *next_slots; /* of the patch after it, or its own */
+    int fetched;           /* places: see fetch_ahead */
 } open_patch;
 
 /* The lanes that are not counted repeat the last item. */
@@ -27,6 +30,7 @@ typedef struct batch {
     tsr_real4 p; /* the record's first row */
     tsr_real end_charges[2];
     tsr_real3 links[MOST_LINKS], tensions[MOST_LINKS];
+    tsr_real energy;
 } batch;
 
 static int slot_in_lane(const open_patch *patch, const tsr_indices *atoms, unsigned lane)
@@ -43,13 +47,30 @@ static __attribute__((noinline)) tsr_real3 nearest_images(const tsr_box *box, ts
     return links;
 }
 
+/* A patch's atoms lie anywhere. A few at a time, this asks for the ledger's entries that it will
+ * end with, and for the positions that the next one will start with. */
+TSR_INLINE void fetch_ahead(open_patch *patch)
+{
+    const int first = patch->fetched;
+    if (first == TSR_PATCH_ATOMS) return;
+    patch->fetched += TSR_LANES;
+    TSR_UNROLL
+    for (int lane = 0; lane < TSR_LANES; lane++) {
+        __builtin_prefetch(patch->ledger.narrow + tsr_imax(patch->slots[first + lane], 0), 1);
+        __builtin_prefetch(patch->args->xq + tsr_imax(patch->next_slots[first + lane], 0));
+    }
+}
+
 TSR_INLINE void load_batch(const open_patch *patch, int first, int count, int link_count, batch *b)
 {
-    const tsr_ints lanes = tsr_simd_lane_numbers();
+    const tsr_ints lanes = tsr_lane_numbers.all;
     b->counted = lanes < count;
     b->items.all = first + ((lanes & b->counted) | ((count - 1) & ~b->counted));
     tsr_floats item[4];
-    tsr_simd_gather(patch->items, &b->items, sizeof *patch->items, 2, item);
+    if (count == TSR_LANES)
+        tsr_simd_gather(patch->items + first, &tsr_lane_numbers, sizeof *patch->items, 2, item);
+    else
+        tsr_simd_gather(patch->items, &b->items, sizeof *patch->items, 2, item);
     b->records.all = (tsr_ints)item[1];
     b->p = tsr_gather_float4(patch->args->rows, &b->records);
 
@@ -93,8 +114,7 @@ TSR_INLINE void add_forces(open_patch *patch, const batch *b, int n, tsr_real3 f
         add_wide_forces(patch, b->atoms[n], tsr_both(b->counted, tsr_not(fits)), f);
 }
 
-TSR_INLINE void store_batch(open_patch *patch, const batch *b, int link_count, int term,
-                            tsr_real energy)
+TSR_INLINE void store_batch(open_patch *patch, const batch *b, int link_count, int term)
 {
     add_forces(patch, b, 0, b->tensions[0]);
     TSR_UNROLL
@@ -109,7 +129,7 @@ TSR_INLINE void store_batch(open_patch *patch, const batch *b, int link_count, i
         r_outer_f = tsr_add_outer(r_outer_f, b->links[n], tsr_scale(-1.0f, b->tensions[n]));
     tsr_add_real_virial(patch->sums, b->counted, r_outer_f);
     if (patch->args->outputs == TSR_WITH_ENERGY)
-        tsr_add_real_sum(patch->sums, b->counted, term, energy);
+        tsr_add_real_sum(patch->sums, b->counted, term, b->energy);
 }
 
 /* Each formula returns its energy, and sets the tensions. */
@@ -219,28 +239,33 @@ TSR_INLINE tsr_real torsion(const open_patch *patch, batch *b)
     return twist(b, angle, series.sum, pull);
 }
 
-/* Runs items [first, end), all of that term. */
+/* Runs items [first, end), all of that term and at most ROUND_ITEMS. */
 typedef void item_run(open_patch *patch, int term, int first, int end);
 
-#define DEFINE_RUN(name, link_count, formula)                                           \
-    static void name(open_patch *patch, int term, int first, int end)                   \
-    {                                                                                   \
-        for (; first < end; first += TSR_LANES) {                                       \
-            batch b;                                                                    \
-            load_batch(patch, first, tsr_imin(end - first, TSR_LANES), link_count, &b); \
-            store_batch(patch, &b, link_count, term, formula);                          \
-        }                                                                               \
+/* From a batch's first load to its last store is a longer chain than a core can see past. In three
+ * short loops, the batches overlap. */
+#define DEFINE_RUN(name, link_count, formula)                                                  \
+    static void name(open_patch *patch, int term, int first, int end)                          \
+    {                                                                                          \
+        batch batches[ROUND_ITEMS / TSR_LANES], *stop = batches;                               \
+        for (; first < end; first += TSR_LANES)                                                \
+            load_batch(patch, first, tsr_imin(end - first, TSR_LANES), link_count, stop++);    \
+        for (batch *b = batches; b < stop; b++) {                                              \
+            fetch_ahead(patch);                                                                \
+            b->energy = formula;                                                               \
+        }                                                                                      \
+        for (const batch *b = batches; b < stop; b++) store_batch(patch, b, link_count, term); \
     }
-DEFINE_RUN(run_bonds, 1, stretch(&b, tsr_spring(b.links[0], b.p.x, b.p.y)))
-DEFINE_RUN(run_g96_bonds, 1, stretch(&b, tsr_g96_spring(b.links[0], b.p.x, b.p.y)))
-DEFINE_RUN(run_pairs, 1, lone_pair(patch, &b))
-DEFINE_RUN(run_angles, 2, bend(&b, harmonic_corner(&b)))
+DEFINE_RUN(run_bonds, 1, stretch(b, tsr_spring(b->links[0], b->p.x, b->p.y)))
+DEFINE_RUN(run_g96_bonds, 1, stretch(b, tsr_g96_spring(b->links[0], b->p.x, b->p.y)))
+DEFINE_RUN(run_pairs, 1, lone_pair(patch, b))
+DEFINE_RUN(run_angles, 2, bend(b, harmonic_corner(b)))
 DEFINE_RUN(run_urey_bradleys, 2,
-           bend(&b, tsr_brace_corner(harmonic_corner(&b), b.links[0], b.links[1], b.p.z, b.p.w)))
-DEFINE_RUN(run_g96_angles, 2, bend(&b, tsr_g96_corner(b.links[0], b.links[1], b.p.x, b.p.y)))
-DEFINE_RUN(run_restricted_angles, 2, bend(&b, restricted_corner(&b)))
-DEFINE_RUN(run_impropers, 3, improper(&b))
-DEFINE_RUN(run_torsions, 3, torsion(patch, &b))
+           bend(b, tsr_brace_corner(harmonic_corner(b), b->links[0], b->links[1], b->p.z, b->p.w)))
+DEFINE_RUN(run_g96_angles, 2, bend(b, tsr_g96_corner(b->links[0], b->links[1], b->p.x, b->p.y)))
+DEFINE_RUN(run_restricted_angles, 2, bend(b, restricted_corner(b)))
+DEFINE_RUN(run_impropers, 3, improper(b))
+DEFINE_RUN(run_torsions, 3, torsion(patch, b))
 
 static item_run *const run_of_term[TSR_TERM_COUNT] = {
     [TSR_TERM_BOND] = run_bonds,
@@ -289,19 +314,21 @@ static int load_patch(const tsr_bonded_forces_args *a, size_t index, int worker,
     return count;
 }
 
-tsr_u64 TSR_SIMD_NAME(tsr_run_common_items)(const tsr_bonded_forces_args *a, int patch, int worker,
-                                            tsr_ledger ledger)
+tsr_u64 TSR_SIMD_NAME(tsr_run_common_items)(const tsr_bonded_forces_args *a, int patch,
+                                            bool is_last, int worker, tsr_ledger ledger)
 {
     open_patch held;
     const int atoms = load_patch(a, (size_t)patch, worker, &held);
+    held.ledger = ledger;
+    held.next_slots = held.slots + (is_last ? 0 : TSR_PATCH_ATOMS);
+    held.fetched = 0;
     tsr_u64 left = 0;
     for (int first = 0; first < TSR_PATCH_ITEMS && held.codes[first] != TSR_ITEM_PADDING;) {
         const int term = held.codes[first] & TSR_ITEM_TERM_BITS,
                   end = end_of_run(held.codes, first);
-        if (run_of_term[term])
-            run_of_term[term](&held, term, first, end);
-        else
-            left |= (tsr_u64)1 << term;
+        if (!run_of_term[term]) left |= (tsr_u64)1 << term;
+        for (; run_of_term[term] && first < end; first += ROUND_ITEMS)
+            run_of_term[term](&held, term, first, tsr_imin(first + ROUND_ITEMS, end));
         first = end;
     }
     const int *slots = held.slots;

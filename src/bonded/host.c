@@ -37,7 +37,8 @@ static void run_unit(const void *args, int unit, int worker, tsr_ledger ledger)
     const int end = tsr_imin((unit + 1) * UNIT_PATCHES, job->patches);
     for (int patch = unit * UNIT_PATCHES; patch < end; patch++) {
         const tsr_u64 left = job->run_common_items
-                                 ? job->run_common_items(&job->args, patch, worker, ledger)
+                                 ? job->run_common_items(&job->args, patch,
+                                                         patch + 1 == job->patches, worker, ledger)
                                  : UINT64_MAX;
         if (left) run_one_by_one(&job->args, patch, left, worker, ledger);
     }

@@ -7,8 +7,8 @@
 
 /* Runs a patch's items of the common terms in SIMD lanes. Returns a bit for each other term that
  * the patch has. */
-typedef tsr_u64 tsr_common_items(const tsr_bonded_forces_args *a, int patch, int worker,
-                                 tsr_ledger ledger);
+typedef tsr_u64 tsr_common_items(const tsr_bonded_forces_args *a, int patch, bool is_last,
+                                 int worker, tsr_ledger ledger);
 TSR_DECLARE_SIMD(tsr_common_items, tsr_run_common_items);
 
 /* As tsr_launch_forces. */

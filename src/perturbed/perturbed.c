@@ -12,9 +12,9 @@
 
 enum {
     MOST_PAIRS = 1 << 30,
-    /* A GPU has threads to spare, and its step waits for the slowest. A core takes 5 us. */
+    /* A GPU has threads to spare, and its step waits for the slowest. */
     GPU_SPAN = 1,
-    CPU_SPAN = 512,
+    CPU_SPAN = TSR_LANE_SPAN,
     GPU_STATES_PER_ITEM = 4
 };
 

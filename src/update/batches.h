@@ -53,37 +53,59 @@ TSR_INLINE void tsr_run_in_batches(const tsr_placed_group *placed, int begin, in
 
 TSR_INLINE tsr_truth tsr_counted_lanes(const tsr_group_batch *batch)
 {
-    return tsr_simd_lane_numbers() < batch->count;
+    return tsr_lane_numbers.all < batch->count;
+}
+
+/* A lane's first slot is `origin` and its index `beyond` that. */
+typedef struct tsr_lane_slots {
+    size_t origin;
+    const tsr_indices *beyond;
+} tsr_lane_slots;
+
+TSR_INLINE tsr_lane_slots tsr_scattered_slots(const tsr_group_batch *batch)
+{
+    return (tsr_lane_slots){0, &batch->first_slots};
+}
+
+/* Whether the lanes' slots follow each other, as most do in a coarse-grained system. Code for that
+ * case works out no addresses. */
+TSR_INLINE bool tsr_is_one_row(const tsr_group_batch *batch)
+{
+    return batch->count == TSR_LANES && batch->slots == 1 &&
+           batch->first_slots.of[TSR_LANES - 1] == batch->first_slots.of[0] + TSR_LANES - 1;
+}
+
+TSR_INLINE tsr_lane_slots tsr_row_slots(const tsr_group_batch *batch)
+{
+    return (tsr_lane_slots){batch->first_slots.of[0], &tsr_lane_numbers};
 }
 
 /* These four take an array by slot, advanced to the wanted atom of a group. */
 
-TSR_INLINE tsr_real3 tsr_load_vectors(const tsr_vec3 *array, const tsr_group_batch *batch)
+TSR_INLINE tsr_real3 tsr_load_vectors(const tsr_vec3 *array, tsr_lane_slots at)
 {
     tsr_floats words[4];
-    tsr_simd_gather(array, &batch->first_slots, sizeof *array, 3, words);
+    tsr_simd_gather(array + at.origin, at.beyond, sizeof *array, 3, words);
     return (tsr_real3){words[0], words[1], words[2]};
 }
 
-TSR_INLINE void tsr_store_vectors(tsr_vec3 *array, const tsr_group_batch *batch, tsr_real3 v)
+TSR_INLINE void tsr_store_vectors(tsr_vec3 *array, tsr_lane_slots at, tsr_real3 v)
 {
     tsr_floats words[4] = {v.x, v.y, v.z, v.z};
-    tsr_simd_scatter(array, &batch->first_slots, sizeof *array, 3, words);
+    tsr_simd_scatter(array + at.origin, at.beyond, sizeof *array, 3, words);
 }
 
-TSR_INLINE tsr_real3 tsr_load_positions(const tsr_float4 *xq, const tsr_group_batch *batch,
-                                        tsr_real *charge)
+TSR_INLINE tsr_real3 tsr_load_positions(const tsr_float4 *xq, tsr_lane_slots at, tsr_real *charge)
 {
-    const tsr_real4 both = tsr_gather_float4(xq, &batch->first_slots);
+    const tsr_real4 both = tsr_gather_float4(xq + at.origin, at.beyond);
     *charge = both.w;
     return tsr_real_xyz(both);
 }
 
-TSR_INLINE void tsr_store_positions(tsr_float4 *xq, const tsr_group_batch *batch, tsr_real3 x,
-                                    tsr_real charge)
+TSR_INLINE void tsr_store_positions(tsr_float4 *xq, tsr_lane_slots at, tsr_real3 x, tsr_real charge)
 {
     tsr_floats words[4] = {x.x, x.y, x.z, charge};
-    tsr_simd_scatter(xq, &batch->first_slots, sizeof *xq, 4, words);
+    tsr_simd_scatter(xq + at.origin, at.beyond, sizeof *xq, 4, words);
 }
 
 #endif

@@ -11,7 +11,8 @@ static void measure_batch(const void *args, const tsr_group_batch *batch, int wo
     const tsr_truth counted = tsr_counted_lanes(batch);
     const int atoms = kind->shape.atoms;
     tsr_group_vectors v;
-    for (int i = 0; i < atoms; i++) v.of[i] = tsr_load_vectors(a->v + i, batch);
+    for (int i = 0; i < atoms; i++)
+        v.of[i] = tsr_load_vectors(a->v + i, tsr_scattered_slots(batch));
     if (a->duties & TSR_DUTY_KINETIC) tsr_sum_kinetic(sums, counted, kind, atoms, &v);
     if (a->duties & TSR_DUTY_MOMENTUM) tsr_sum_momentum(a, sums, counted, kind, atoms, &v);
 }
@@ -27,16 +28,17 @@ static void rescale_batch(const void *args, const tsr_group_batch *batch, int wo
     (void)worker;
     const tsr_velocities_args *a = args;
     const tsr_group_kind *kind = a->kinds + batch->kind;
+    const tsr_lane_slots at = tsr_scattered_slots(batch);
     for (int i = 0; i < batch->slots; i++) {
         const int atom = tsr_leading_atom(kind, i);
         if (a->duties & TSR_DUTIES_ON_VELOCITIES) {
-            const tsr_real3 v = tsr_load_vectors(a->v + i, batch);
-            tsr_store_vectors(a->v + i, batch, tsr_rescaled_velocity(a, kind, atom, v));
+            const tsr_real3 v = tsr_load_vectors(a->v + i, at);
+            tsr_store_vectors(a->v + i, at, tsr_rescaled_velocity(a, kind, atom, v));
         }
         if (!(a->duties & TSR_DUTIES_STRETCHING)) continue;
         tsr_real charge;
-        const tsr_real3 x = tsr_load_positions(a->xq + i, batch, &charge);
-        tsr_store_positions(a->xq + i, batch, tsr_stretched(a, kind->frozen[atom], x), charge);
+        const tsr_real3 x = tsr_load_positions(a->xq + i, at, &charge);
+        tsr_store_positions(a->xq + i, at, tsr_stretched(a, kind->frozen[atom], x), charge);
     }
 }
 
