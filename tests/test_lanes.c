@@ -32,9 +32,9 @@ static bool are_equal(const tsr_vec3 *a, const tsr_vec3 *b, int count)
     return true;
 }
 
-static void expect_plain_run(tsr_test *t, const tsr_model *model, int steps)
+/* Every set runs as the present device does. */
+static void expect_same_runs(tsr_test *t, const tsr_model *model, int steps)
 {
-    use_plain(t);
     const tsr_snapshot *want = tsr_test_run(t, model, steps).last;
     while (want && use_next_set(t)) {
         const tsr_snapshot *got = tsr_test_run(t, model, steps).last;
@@ -51,6 +51,12 @@ static void expect_plain_run(tsr_test *t, const tsr_model *model, int steps)
             TSR_EXPECT(t, tsr_reported_gap(alchemy, &e->alchemy, n) ==
                               tsr_reported_gap(alchemy, &wanted->alchemy, n));
     }
+}
+
+static void expect_plain_run(tsr_test *t, const tsr_model *model, int steps)
+{
+    use_plain(t);
+    expect_same_runs(t, model, steps);
 }
 
 static void couple(tsr_model *model)
@@ -135,8 +141,8 @@ static void test_a_runaway_is_named_in_any_lane(tsr_test *t)
     }
 }
 
-/* Every atom is perturbed, and some lose their Lennard-Jones term. Cores are hard, since a soft one
- * takes a cube root. */
+/* Every atom is perturbed, and some lose their Lennard-Jones term. A soft core takes a cube root,
+ * and so has the same bits in lanes only. */
 static void test_perturbed_pairs(tsr_test *t)
 {
     tsr_model *model = tsr_test_solution(t, TSR_DODECAHEDRON, 2);
@@ -147,6 +153,12 @@ static void test_perturbed_pairs(tsr_test *t)
     for (int i = 0; i < model->topology.atom_count; i++)
         model->topology.charge_b[i] = 0.9f * model->topology.charge[i] + 1e-3f;
     expect_plain_run(t, model, 3);
+
+    model->settings.alchemy.soft_core.alpha = 0.5;
+    model->settings.alchemy.soft_core.coulomb = true;
+    use_plain(t);
+    t->device.backend = TSR_BACKEND_CPU;
+    expect_same_runs(t, model, 3);
 }
 
 /* Each term has `count` items, one of which is far too stiff for 32 bits. Torsions differ in
