@@ -127,6 +127,26 @@ static void test_free_atoms_of_many_kinds(tsr_test *t)
     expect_plain_run(t, model, 21);
 }
 
+/* Each atom's energy is below the coarse unit, and their sum is beyond the range of fine ones. */
+static void test_a_sum_outgrows_its_fine_integer(tsr_test *t)
+{
+    enum { SIDE = 52, COUNT = SIDE * SIDE * SIDE };
+    tsr_vec3 box[3];
+    tsr_test_box(TSR_CUBE, SIDE, box);
+    tsr_model *model = tsr_test_blank(t, COUNT, box);
+    model->settings.potential.coulomb = TSR_COULOMB_REACTION_FIELD;
+    for (int i = 0; i < COUNT; i++) {
+        const int row = i / SIDE, layer = row / SIDE;
+        model->topology.mass[i] = 5e5f;
+        model->start.x[i] = tsr_vec((float)(i % SIDE), (float)(row % SIDE), (float)layer);
+        model->start.v[i].x = i % 2 ? 1 : -1;
+    }
+    use_plain(t);
+    t->device.backend = TSR_BACKEND_CPU;
+    const tsr_snapshot *got = tsr_test_run(t, model, 0).last;
+    if (got) TSR_EXPECT_NEAR(t, got->energies.kinetic, 2.5e5 * COUNT, 1e-7 * 2.5e5 * COUNT);
+}
+
 static void test_a_runaway_is_named_in_any_lane(tsr_test *t)
 {
     for (int atom = 0; atom <= WIDEST; atom++) {
@@ -199,5 +219,6 @@ static void test_common_terms_with_any_remainder(tsr_test *t)
 
 TSR_TESTS(TSR_TEST(test_each_integrator_moves_mixed_groups),
           TSR_TEST(test_riders_pass_on_their_forces), TSR_TEST(test_free_atoms_of_many_kinds),
+          TSR_TEST(test_a_sum_outgrows_its_fine_integer),
           TSR_TEST(test_a_runaway_is_named_in_any_lane), TSR_TEST(test_perturbed_pairs),
           TSR_TEST(test_common_terms_with_any_remainder))

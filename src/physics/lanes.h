@@ -166,8 +166,9 @@ TSR_INLINE void tsr_add_real_sum(tsr_sums sums, tsr_truth counted, int index, ts
     const tsr_ints high = tsr_round_lanes(scaled);
     const tsr_ints low =
         tsr_round_lanes((scaled - __builtin_convertvector(high, tsr_floats)) * (float)LOW_RANGE);
-    tsr_worker_add(sums.values, 2 * index,
-                   (tsr_i64)tsr_simd_sum_ints(high) * LOW_RANGE + tsr_simd_sum_ints(low));
+    tsr_i64 *fine = sums.values + 2 * (size_t)index;
+    *fine += (tsr_i64)tsr_simd_sum_ints(high) * LOW_RANGE + tsr_simd_sum_ints(low);
+    if (tsr_is_brimming(*fine)) fine[1] += tsr_carry(fine);
 }
 
 static __attribute__((noinline, unused)) void tsr_add_real_tensor_sum(tsr_sums sums,
