@@ -3,6 +3,7 @@
 #include "mesh/error_model.h"
 #include "physics/constants.h"
 #include "physics/sites.h"
+#include "support/end_states.h"
 #include "support/runs.h"
 #include "support/water_sites.h"
 
@@ -174,6 +175,75 @@ static void test_water_is_more_accurate(tsr_test *t)
     }
 }
 
+/* In state B, a water loses its charges and, every other time, two far oxygens become ions. */
+static void perturb_charges(tsr_model *model, int trial)
+{
+    const int waters = model->topology.atom_count / 3, first = 3 * (trial * 37 % waters);
+    float *charge = model->topology.charge_b;
+    memcpy(charge, model->topology.charge, sizeof(float) * model->topology.atom_count);
+    charge[first] = charge[first + 1] = charge[first + 2] = 0;
+    if (trial % 2 == 0) return;
+    charge[(first + waters / 3 * 3) % (3 * waters)] += 1;
+    charge[(first + waters / 3 * 6) % (3 * waters)] -= 1;
+}
+
+/* Sums of squares. */
+typedef struct perturbed_errors {
+    double force, perturbed_force, slope[2];
+} perturbed_errors;
+
+static double coulomb_slope(const tsr_model *model, const tsr_snapshot *got)
+{
+    return tsr_reported_slope(&model->settings.alchemy, &got->energies.alchemy, TSR_LAMBDA_COULOMB);
+}
+
+static void add_perturbed_errors(tsr_test *t, tsr_model model, const tsr_snapshot *want, int trial,
+                                 perturbed_errors *sums)
+{
+    const tsr_snapshot *got = tsr_test_forces_at(t, &model, 0);
+    if (!got || !want) return;
+    for (int i = 0; i < model.topology.atom_count; i++) {
+        const double square = tsr_norm2(tsr_sub(got->f[i], want->f[i]));
+        sums->force += square;
+        if (model.topology.charge_b[i] != model.topology.charge[i]) sums->perturbed_force += square;
+    }
+    sums->slope[trial % 2] += pow(coulomb_slope(&model, got) - coulomb_slope(&model, want), 2);
+}
+
+/* The yardstick is the engine's own PME, at far tighter settings. */
+static void test_perturbed_charges_are_as_accurate(tsr_test *t)
+{
+    if (t->device.backend != TSR_BACKEND_SIMD) return;
+    tsr_model *input = tsr_test_water(t, TSR_CUBE, 2.4);
+    const tsr_test_trace trace = liquid_snapshots(t, input, 4);
+    keep_only_charges(input);
+    tsr_test_add_state_b(t, input, 1);
+    tsr_model fine = *input;
+    tsr_test_set_cutoff(&fine, 1.1);
+    tsr_test_set_mesh(&fine, 0.08, 8);
+    fine.settings.potential.ewald_rtol = 1e-7;
+    tsr_test_set_cutoff(input, 1.0);
+    tsr_test_set_mesh(input, 0.12, 4);
+    perturb_charges(input, 1);
+    tsr_model model = *input;
+    tsr_tune_ewald(&model, false, &(tsr_notes){0});
+    TSR_EXPECT(t, tsr_is_prolate(&model.settings.potential));
+
+    perturbed_errors theirs = {0}, ours = {0};
+    for (int trial = 0; trial < 20 * trace.count; trial++) {
+        fine.start.x = model.start.x = input->start.x = trace.frames[trial / 20].state.x;
+        perturb_charges(input, trial);
+        const tsr_snapshot *want = tsr_test_forces_at(t, &fine, 0);
+        add_perturbed_errors(t, *input, want, trial, &theirs);
+        add_perturbed_errors(t, model, want, trial, &ours);
+    }
+    TSR_EXPECT(t, sqrt(ours.force / theirs.force) < 0.9);
+    TSR_EXPECT(t, sqrt(ours.perturbed_force / theirs.perturbed_force) < 0.9);
+    /* Forty samples give each ratio to about 15%. That of a water is near 0.8, that of ions 0.5. */
+    TSR_EXPECT(t, sqrt(ours.slope[0] / theirs.slope[0]) < 1.2);
+    TSR_EXPECT(t, sqrt(ours.slope[1] / theirs.slope[1]) < 0.9);
+}
+
 /* Moves the forces on the sites of tsr_test_water_with_sites to their parents. */
 static void spread_site_forces(const tsr_model *model, tsr_test_site_water shape,
                                tsr_reference *want)
@@ -320,5 +390,6 @@ static void test_virial_is_the_slope_of_the_energy(tsr_test *t)
 
 TSR_TESTS(TSR_TEST(test_random_charges_have_the_estimated_errors),
           TSR_TEST(test_water_is_more_accurate), TSR_TEST(test_water_with_sites_is_more_accurate),
+          TSR_TEST(test_perturbed_charges_are_as_accurate),
           TSR_TEST(test_a_frozen_crystal_in_a_field_is_more_accurate),
           TSR_TEST(test_virial_is_the_slope_of_the_energy))

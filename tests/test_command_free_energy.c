@@ -113,13 +113,14 @@ static void test_the_heading_is_what_analysis_programs_parse(tsr_test *t)
     TSR_EXPECT(t, read_rows(t, "dhdl.xvg", COLUMNS).rows == 2);
 }
 
-/* Each potential is a sum of floats of 10^4 kJ/mol in all. */
+/* Each potential is a sum of floats of 10^4 kJ/mol in all. A rerun keeps the input's Ewald
+ * split, so the runs that it is compared with must too. */
 #define ENERGY_ROUNDING 0.02
 
 static void test_a_gap_is_the_potential_of_a_rerun_in_that_state_less_ours(tsr_test *t)
 {
     tsr_model *model = window(t, three_states());
-    run(t, MDRUN "-deffnm md -nsteps 20");
+    run(t, MDRUN "-deffnm md -nsteps 20 -notunepme");
     const table ours = read_rows(t, "md.xvg", COLUMNS);
     const tsr_test_energies *e = tsr_test_read_edr(t, "md.edr");
     const double *last = ours.of[4];
@@ -148,7 +149,7 @@ static void test_a_rerun_of_slow_growth_takes_lambda_from_the_frames(tsr_test *t
                            .soft_core = growth.soft_core,
                            .output = growth.output};
     window(t, growth);
-    run(t, MDRUN "-deffnm md -nsteps 20");
+    run(t, MDRUN "-deffnm md -nsteps 20 -notunepme");
     growth.lambda_per_step = 0;
     window(t, growth);
     run(t, MDRUN "-s md -deffnm again -rerun md.trr");

@@ -43,20 +43,26 @@ typedef struct choice {
     tsr_mesh_settings mesh;
 } choice;
 
-enum { MOST_BOXES = 3 };
+/* A choice must be accurate with each box, and with the charges of each end state. */
+typedef struct condition {
+    tsr_box box;
+    tsr_charge_moments charges;
+    tsr_mesh_errors input_errors;
+} condition;
+
+enum { MOST_BOXES = 3, MOST_STATES = 2 };
 
 typedef struct tuner {
     const costs *costs;
-    tsr_charge_moments charges;
+    int atom_count;
     double edges[3]; /* nm, at the start */
-    int box_count;   /* the first is the starting box, and the last the largest */
-    tsr_box boxes[MOST_BOXES];
-    tsr_mesh_errors input_errors[MOST_BOXES];
+    int condition_count;
+    condition conditions[MOST_STATES * MOST_BOXES]; /* from the starting box to the largest */
 } tuner;
 
-static tsr_mesh_errors errors_of(const tuner *t, const choice *c, int box)
+static tsr_mesh_errors errors_of(const choice *c, const condition *under)
 {
-    return tsr_estimate_mesh_errors(&c->potential, &c->mesh, t->boxes[box], t->charges);
+    return tsr_estimate_mesh_errors(&c->potential, &c->mesh, under->box, under->charges);
 }
 
 static bool is_accurate(const tuner *t, const choice *c)
@@ -65,8 +71,9 @@ static bool is_accurate(const tuner *t, const choice *c)
     for (int axis = 0; axis < 3; axis++)
         if (c->mesh.size[axis] < fmax(2 * edge * t->edges[axis] * box_change, c->mesh.order))
             return false;
-    for (int box = t->box_count - 1; box >= 0; box--) {
-        const tsr_mesh_errors ours = errors_of(t, c, box), *theirs = &t->input_errors[box];
+    for (int i = t->condition_count - 1; i >= 0; i--) {
+        const condition *under = &t->conditions[i];
+        const tsr_mesh_errors ours = errors_of(c, under), *theirs = &under->input_errors;
         for (int n = 0; n < TSR_MEDIUM_COUNT; n++) {
             const double bias = fmax(fabs(theirs->pressure[n]), negligible_pressure);
             if (!(ours.force[n] <= error_share * theirs->force[n] &&
@@ -91,7 +98,7 @@ static double cost_of(const tuner *t, const choice *c)
     const double stencil = k->fixed_share + (1 - k->fixed_share) * pow(c->mesh.order / 4.0, 3);
     const double pairs = degree_of(&c->potential) * pow(c->potential.coulomb_cutoff / 0.9, 3);
     const double point = k->point * (tsr_planes_are_small(size) ? 1 : k->split_planes);
-    return t->charges.atom_count * (k->stencils * stencil + k->degree * pairs) +
+    return t->atom_count * (k->stencils * stencil + k->degree * pairs) +
            point * size[0] * size[1] * size[2];
 }
 
@@ -194,24 +201,34 @@ static choice cheapest_choice(const tuner *t, const choice *input)
     return best;
 }
 
-static tuner make_tuner(const tsr_model *model, const choice *input, bool on_gpu)
+static void add_conditions(tuner *t, const tsr_model *model, const float *charge,
+                           const choice *input)
 {
-    tuner t = {.costs = on_gpu ? &gpu_costs : &cpu_costs,
-               .charges.atom_count = model->topology.atom_count,
-               .box_count = model->settings.barostat.kind == TSR_NO_BAROSTAT ? 1 : MOST_BOXES};
-    for (int atom = 0; atom < model->topology.atom_count; atom++) {
-        const double q2 = pow(model->topology.charge[atom], 2);
-        t.charges.sum_q2 += q2;
-        t.charges.sum_q4 += q2 * q2;
+    tsr_charge_moments charges = {.atom_count = t->atom_count};
+    for (int atom = 0; atom < t->atom_count; atom++) {
+        const double q2 = pow(charge[atom], 2);
+        charges.sum_q2 += q2;
+        charges.sum_q4 += q2 * q2;
     }
     const tsr_vec3 *box = model->start.box;
-    for (int axis = 0; axis < 3; axis++) t.edges[axis] = sqrt((double)tsr_norm2(box[axis]));
     const float scales[MOST_BOXES] = {1, (float)(1 / box_change), (float)box_change};
-    for (int n = 0; n < t.box_count; n++) {
-        t.boxes[n] = tsr_make_box(tsr_scale(scales[n], box[0]), tsr_scale(scales[n], box[1]),
+    for (int n = 0; n < (model->settings.barostat.kind == TSR_NO_BAROSTAT ? 1 : MOST_BOXES); n++) {
+        condition *added = &t->conditions[t->condition_count++];
+        added->box = tsr_make_box(tsr_scale(scales[n], box[0]), tsr_scale(scales[n], box[1]),
                                   tsr_scale(scales[n], box[2]));
-        t.input_errors[n] = errors_of(&t, input, n);
+        added->charges = charges;
+        added->input_errors = errors_of(input, added);
     }
+}
+
+static tuner make_tuner(const tsr_model *model, const choice *input, bool on_gpu)
+{
+    const tsr_topology *topology = &model->topology;
+    tuner t = {.costs = on_gpu ? &gpu_costs : &cpu_costs, .atom_count = topology->atom_count};
+    for (int axis = 0; axis < 3; axis++)
+        t.edges[axis] = sqrt((double)tsr_norm2(model->start.box[axis]));
+    add_conditions(&t, model, topology->charge, input);
+    if (tsr_has_perturbed_charges(topology)) add_conditions(&t, model, topology->charge_b, input);
     return t;
 }
 
@@ -225,28 +242,36 @@ static bool box_may_wander(const tsr_model *model)
     return barostat->geometry == TSR_ANISOTROPIC || barostat->geometry == TSR_SURFACE_TENSION;
 }
 
+/* Less is rounding in the topology. */
+static bool has_net_charge(const float *charge, int count)
+{
+    double net = 0;
+    for (int atom = 0; atom < count; atom++) net += charge[atom];
+    return fabs(net) > 0.05;
+}
+
 /* What the tuned split is not known to be as accurate with, or NULL. */
-static const char *obstacle(const tsr_model *model)
+static const char *obstacle(const tsr_model *model, bool on_gpu)
 {
     const tsr_settings *s = &model->settings;
-    double net_charge = 0;
+    const tsr_topology *top = &model->topology;
+    const bool perturbed = tsr_has_perturbed_charges(top);
     bool charged = false;
-    for (int atom = 0; atom < model->topology.atom_count; atom++) {
-        net_charge += model->topology.charge[atom];
-        charged |= model->topology.charge[atom] != 0;
-    }
+    for (int atom = 0; atom < top->atom_count; atom++) charged |= top->charge[atom] != 0;
     if (s->method == TSR_RERUN) return "-rerun";
     if (!tsr_is_dynamics(s->method)) return "minimisation";
-    if (tsr_has_perturbed_charges(&model->topology)) return "perturbed charges";
+    if (perturbed && on_gpu) return "perturbed charges on a GPU";
     if (s->open_z) return "pbc = xy";
-    if (model->topology.energy_groups.count > 1) return "energy groups";
+    if (top->energy_groups.count > 1) return "energy groups";
     if (s->potential.lj_mesh != TSR_NO_LJ_MESH) return "LJ-PME";
     if (s->mesh.slab) return "ewald-geometry = 3dc";
     if (s->mesh.epsilon_surface != 0) return "epsilon-surface";
     if (s->slow.interval > 0) return "multiple time steps";
     if (box_may_wander(model))
         return "a barostat that is anisotropic, sets a surface tension or acts during annealing";
-    if (fabs(net_charge) > 0.05) return "a net charge"; /* less is rounding in the topology */
+    if (has_net_charge(top->charge, top->atom_count)) return "a net charge";
+    if (perturbed && has_net_charge(top->charge_b, top->atom_count))
+        return "a net charge in state B";
     if (!charged || s->potential.epsilon_r == 0) return "no charges";
     if (s->potential.ewald_rtol < tightest_rtol) return "an ewald-rtol below 1e-6";
     return NULL;
@@ -254,7 +279,7 @@ static const char *obstacle(const tsr_model *model)
 
 static void describe(const tuner *t, const char *name, const choice *c, const tsr_notes *notes)
 {
-    const tsr_mesh_errors errors = errors_of(t, c, 0);
+    const tsr_mesh_errors errors = errors_of(c, t->conditions);
     const bool prolate = tsr_is_prolate(&c->potential);
     tsr_note(notes, TSR_INFO,
              "  %s: %s %.4g, mesh %d x %d x %d, order %d; estimated force error %.2g kJ/mol/nm in "
@@ -269,7 +294,7 @@ void tsr_tune_ewald(tsr_model *model, bool on_gpu, const tsr_notes *notes)
 {
     tsr_settings *settings = &model->settings;
     if (settings->potential.coulomb != TSR_COULOMB_EWALD) return;
-    const char *reason = obstacle(model);
+    const char *reason = obstacle(model, on_gpu);
     if (reason) {
         tsr_note(notes, TSR_INFO, "PME is not tuned with %s: the input's split and mesh are kept.",
                  reason);
