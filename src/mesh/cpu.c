@@ -130,12 +130,15 @@ static tsr_status create(const tsr_mesh_problem *problem, tsr_pool *pool, const 
                          void **state, tsr_error *err)
 {
     const tsr_device_info *info = tsr_device_describe(problem->device);
-    const bool plain = info->isa == TSR_ISA_NONE;
     method_state *s = *state = TSR_NEW(pool, method_state, 1);
     if (!s) return tsr_pool_status(pool, err);
     s->crew = tsr_device_crew(problem->device);
-    s->stencils = plain ? &tsr_stencil_tasks_plain : TSR_PICK_SIMD(info->isa, tsr_stencil_tasks);
-    s->solver = plain ? &tsr_solver_tasks_plain : TSR_PICK_SIMD(info->isa, tsr_solver_tasks);
+    s->stencils = TSR_PICK_SIMD(info->isa, tsr_stencil_tasks);
+    s->solver = TSR_PICK_SIMD(info->isa, tsr_solver_tasks);
+    if (!s->solver) {
+        s->stencils = &tsr_stencil_tasks_plain;
+        s->solver = &tsr_solver_tasks_plain;
+    }
     s->mesh.problem = problem;
     lay_out_planes(&s->mesh, s->solver->lanes, pool);
     lay_out_slabs(&s->mesh, s->solver->lanes, pool);

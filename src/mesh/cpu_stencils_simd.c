@@ -9,7 +9,7 @@
 enum { ALL_LANES = (1 << TSR_LANES) - 1 };
 
 /* In full for the orders that are constants, without long code for the others. */
-#define TSR_UNROLL_STENCIL _Pragma("GCC unroll 6")
+#define UNROLL_STENCIL _Pragma("GCC unroll 6")
 
 typedef float quad __attribute__((vector_size(16), aligned(4)));
 typedef float octet __attribute__((vector_size(32), aligned(4)));
@@ -128,10 +128,13 @@ static void bin(void *context, int unit, int worker)
     locate(mesh, begin, end);
 
     const tsr_floats *located = located_at(mesh, begin);
-    tsr_ints keys[TSR_BIN_SLOTS / TSR_LANES], ranks[TSR_BIN_SLOTS / TSR_LANES];
-    int tally[TSR_MOST_SLABS + 1] = {0};
+    tsr_ints keys[TSR_BIN_SLOTS / TSR_LANES];
+    int ranks[TSR_BIN_SLOTS / TSR_LANES][TSR_LANES], tally[TSR_MOST_SLABS + 1] = {0};
     for (int n = 0; n < vectors; n++) keys[n] = slabs_of(located + 4 * n, slabs, per_planes);
-    for (int n = 0; n < vectors * TSR_LANES; n++) ((int *)ranks)[n] = tally[((int *)keys)[n]]++;
+    for (int n = 0; n < vectors; n++) {
+        TSR_UNROLL
+        for (int lane = 0; lane < TSR_LANES; lane++) ranks[n][lane] = tally[keys[n][lane]]++;
+    }
 
     uint16_t *starts = mesh->slab_starts + unit * (slabs + 1);
     for (int slab = 0, start = 0; slab <= slabs; start += tally[slab++])
@@ -173,12 +176,12 @@ TSR_INLINE void make_stencils(int order, const tsr_floats u[3], stencils *s)
                          float *plane, size_t row_step, size_t plane_step)              \
     {                                                                                   \
         points in_plane[TSR_MESH_MAX_ORDER];                                            \
-        TSR_UNROLL_STENCIL                                                              \
+        UNROLL_STENCIL                                                                  \
         for (int j = 0; j < order; j++) in_plane[j] = s->weight[2][j][lane] * *along_y; \
-        TSR_UNROLL_STENCIL                                                              \
+        UNROLL_STENCIL                                                                  \
         for (int i = 0; i < order; i++, plane += plane_step) {                          \
             const float weight = s->weight[0][i][lane];                                 \
-            TSR_UNROLL_STENCIL                                                          \
+            UNROLL_STENCIL                                                              \
             for (int j = 0; j < order; j++)                                             \
                 *(points *)(plane + j * row_step) += weight * in_plane[j];              \
         }                                                                               \
@@ -255,10 +258,10 @@ TSR_INLINE row_sums sum_quads(const float *potential, size_t row_step, int order
                               const tsr_uints *corners, int row)
 {
     row_sums sums = {{0}, {0}, {0}};
-    TSR_UNROLL_STENCIL
+    UNROLL_STENCIL
     for (int i = 0; i < order; i++) {
         tsr_floats value = {0}, by_z = {0};
-        TSR_UNROLL_STENCIL
+        UNROLL_STENCIL
         for (int j = 0; j < order; j++) {
             const tsr_floats points =
                 tsr_simd_load_quads(potential + j * row_step, (const unsigned *)&corners[i], row);
@@ -280,7 +283,7 @@ TSR_INLINE void find_gradient(const tsr_cpu_mesh *mesh, int order, const stencil
     const unsigned planes = (unsigned)mesh->problem->size[0];
     const tsr_uints in_plane = s->first[2] * (unsigned)mesh->row_step + s->first[1];
     tsr_uints corners[TSR_MESH_MAX_ORDER];
-    TSR_UNROLL_STENCIL
+    UNROLL_STENCIL
     for (int i = 0; i < order; i++) {
         const tsr_uints x = s->first[0] + (unsigned)i;
         const tsr_uints wraps = (tsr_uints)((tsr_ints)x >= (int)planes);
