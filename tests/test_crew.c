@@ -65,9 +65,10 @@ static void run_rounds(tsr_test *t, tsr_crew *crew)
 
 static void test_each_unit_runs_once_and_a_worker_runs_one_at_a_time(tsr_test *t)
 {
-    for (int k = 0; k < 2 * SIZES; k++) {
+    for (int k = 0; k < 4 * SIZES; k++) {
+        const int size = sizes[k / 4], cores = k & 2 ? size : (size + 1) / 2;
         tsr_crew *crew = NULL;
-        if (TSR_EXPECT_OK(t, tsr_crew_create(sizes[k / 2], k % 2, &crew, &t->err)))
+        if (TSR_EXPECT_OK(t, tsr_crew_create(size, cores, k & 1, &crew, &t->err)))
             run_rounds(t, crew);
         tsr_crew_destroy(crew);
     }
@@ -91,7 +92,7 @@ static void fall_in(void *context, int unit, int worker)
 static tsr_crew *catch_worker(tsr_test *t, trap *pit)
 {
     tsr_crew *crew = NULL;
-    if (!TSR_EXPECT_OK(t, tsr_crew_create(2, true, &crew, &t->err))) return NULL;
+    if (!TSR_EXPECT_OK(t, tsr_crew_create(2, 2, true, &crew, &t->err))) return NULL;
     tsr_crew_post(crew, 1, NULL, fall_in, pit);
     while (!pit->has_caught) sched_yield();
     return crew;

@@ -3,6 +3,7 @@
 #include "device/thread_wishes.h"
 #include "support/test.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,7 +114,11 @@ static void test_variables_of_openmp_are_followed_or_noted(tsr_test *t)
     static const struct {
         const char *variable, *value;
         tsr_device_request request;
-        tsr_thread_wishes want;
+        struct {
+            int threads;
+            tsr_pinning pinning;
+            bool spins;
+        } want;
         bool is_noted;
     } cases[] = {{"OMP_NUM_THREADS", " 3 ", {0}, {3, TSR_PIN_AUTO, true}, false},
                  {"OMP_NUM_THREADS", "5,2", {0}, {5, TSR_PIN_AUTO, true}, false},
@@ -136,13 +141,13 @@ static void test_variables_of_openmp_are_followed_or_noted(tsr_test *t)
         setenv(cases[i].variable, cases[i].value, 1);
         tsr_error note = {{0}};
         tsr_thread_wishes got;
-        const tsr_thread_wishes want = cases[i].want;
         TSR_EXPECT_OK(t, tsr_read_thread_wishes(&cases[i].request, &(tsr_notes){keep_note, &note},
                                                 &got, &t->err));
         const bool is_noted = strstr(note.message, cases[i].variable) != NULL;
         tsr_test_check(t,
-                       got.threads == want.threads && got.pinning == want.pinning &&
-                           got.spins == want.spins && is_noted == cases[i].is_noted,
+                       got.threads == cases[i].want.threads &&
+                           got.pinning == cases[i].want.pinning &&
+                           got.spins == cases[i].want.spins && is_noted == cases[i].is_noted,
                        __FILE__, __LINE__, "%s=%s", cases[i].variable, cases[i].value);
     }
 }
@@ -160,7 +165,27 @@ static void test_a_count_that_is_none_is_refused(tsr_test *t)
     }
 }
 
+static void test_a_quota_counts_whole_cores(tsr_test *t)
+{
+    static const struct {
+        const char *text;
+        int cores;
+    } cases[] = {{"200000 100000\n", 2},
+                 {"250000 100000\n", 3},
+                 {"1000 100000\n", 1},
+                 {"max 100000\n", INT_MAX},
+                 {"", INT_MAX}};
+    const char *path = tsr_test_path(t, "cpu.max");
+    TSR_EXPECT(t, tsr_read_cpu_quota(path) == INT_MAX);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        FILE *file = fopen(path, "we");
+        TSR_EXPECT(t, file && fputs(cases[i].text, file) >= 0);
+        TSR_EXPECT(t, file && fclose(file) == 0);
+        TSR_EXPECT(t, tsr_read_cpu_quota(path) == cases[i].cores);
+    }
+}
+
 TSR_TESTS(TSR_TEST(test_threads_get_cores_of_their_own_only_when_asked),
           TSR_TEST(test_runs_with_offsets_share_out_the_mask),
           TSR_TEST(test_variables_of_openmp_are_followed_or_noted),
-          TSR_TEST(test_a_count_that_is_none_is_refused))
+          TSR_TEST(test_a_count_that_is_none_is_refused), TSR_TEST(test_a_quota_counts_whole_cores))

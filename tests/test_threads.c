@@ -1,6 +1,7 @@
 /* No bit of a run depends on its threads, or on other runs in the process. */
 #include "support/runs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { LAST_STEP = 23, VARIANTS = 3 };
@@ -50,6 +51,7 @@ static void expect_same_frames(tsr_test *t, const tsr_model *model, tsr_test_tra
 static void test_any_number_of_threads_gives_the_same_bits(tsr_test *t)
 {
     static const int counts[] = {2, 3, 7};
+    setenv("OMP_WAIT_POLICY", "passive", 1); /* so that all take turns, on however few cores */
     t->device.backend = TSR_BACKEND_CPU;
     for (int variant = 0; variant < VARIANTS; variant++) {
         const tsr_model *model = make_variant(t, variant);

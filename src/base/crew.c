@@ -33,6 +33,7 @@ typedef struct member {
 
 struct tsr_crew {
     int size, started;
+    int reserves; /* workers for which there is no core */
     tsr_patience of_workers, of_leader;
 
     _Alignas(APART) tsr_signpost calls; /* changes with each new job */
@@ -67,7 +68,7 @@ static int next_to_help(const tsr_crew *crew, int owner)
 
 static void count_done(tsr_signpost *undone, uint32_t units)
 {
-    if (units && atomic_fetch_sub(&undone->value, units) == units) tsr_wake(undone);
+    if (units && atomic_fetch_sub(&undone->value, units) == units) tsr_wake(undone, 0);
 }
 
 static void work_in_front(tsr_crew *crew, int worker)
@@ -121,7 +122,9 @@ static void *serve(void *argument)
     tsr_crew *crew = self->crew;
     const int worker = (int)(self - crew->members);
     for (uint32_t seen = 0;;) {
-        seen = tsr_await_change(&crew->calls, seen, crew->of_workers);
+        const bool is_spare = atomic_load(&crew->calls.sleepers) < crew->reserves;
+        seen =
+            tsr_await_change(&crew->calls, seen, is_spare ? (tsr_patience){0} : crew->of_workers);
         if (atomic_load(&crew->is_dismissed)) return NULL;
         work_in_front(crew, worker);
         work_aside(crew, worker, &crew->calls, seen, true);
@@ -131,7 +134,7 @@ static void *serve(void *argument)
 static void call_workers(tsr_crew *crew)
 {
     atomic_fetch_add(&crew->calls.value, 1);
-    tsr_wake(&crew->calls);
+    tsr_wake(&crew->calls, crew->reserves);
 }
 
 static void deal(tsr_crew *crew, int j, int units, const int *firsts)
@@ -217,7 +220,7 @@ static int start_threads(tsr_crew *crew)
     return cause;
 }
 
-tsr_status tsr_crew_create(int size, bool spins, tsr_crew **out, tsr_error *err)
+tsr_status tsr_crew_create(int size, int cores, bool spins, tsr_crew **out, tsr_error *err)
 {
     *out = NULL;
     const size_t bytes = sizeof(tsr_crew) + (size_t)size * sizeof(member);
@@ -226,6 +229,7 @@ tsr_status tsr_crew_create(int size, bool spins, tsr_crew **out, tsr_error *err)
     memset(crew, 0, bytes);
     crew->size = size;
     crew->started = 1;
+    crew->reserves = size > cores ? size - cores : 0;
     if (spins) {
         /* Nothing goes on without the leader, so it never hands its time slice to a stranger. */
         crew->of_workers = (tsr_patience){.spin_until = 30e-6, .yield_until = 2e-3};
@@ -247,7 +251,8 @@ void tsr_crew_destroy(tsr_crew *crew)
 {
     if (!crew) return;
     atomic_store(&crew->is_dismissed, true);
-    call_workers(crew);
+    atomic_fetch_add(&crew->calls.value, 1);
+    tsr_wake(&crew->calls, 0);
     for (int w = 1; w < crew->started; w++) pthread_join(crew->members[w].thread, NULL);
     free(crew);
 }

@@ -19,9 +19,10 @@
 
 typedef struct tsr_crew tsr_crew;
 
-/* Starts size - 1 threads, which block all signals but those of their own faults. Unless it
- * `spins`, an idle thread sleeps at once. */
-tsr_status tsr_crew_create(int size, bool spins, tsr_crew **out, tsr_error *err);
+/* Starts size - 1 threads, which block all signals but those of their own faults. As many as exceed
+ * the `cores` that there are sleep at any time. Unless it `spins`, an idle thread sleeps at once.
+ */
+tsr_status tsr_crew_create(int size, int cores, bool spins, tsr_crew **out, tsr_error *err);
 /* Accepts NULL. */
 void tsr_crew_destroy(tsr_crew *crew);
 

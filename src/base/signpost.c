@@ -53,8 +53,10 @@ uint32_t tsr_await_change(tsr_signpost *post, uint32_t old, tsr_patience patienc
     return sleep_on(post, old);
 }
 
-void tsr_wake(tsr_signpost *post)
+void tsr_wake(tsr_signpost *post, int to_remain)
 {
-    if (atomic_load(&post->sleepers) > 0)
-        syscall(SYS_futex, &post->value, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    const int surplus = atomic_load(&post->sleepers) - to_remain;
+    if (surplus > 0)
+        syscall(SYS_futex, &post->value, FUTEX_WAKE_PRIVATE, to_remain ? surplus : INT_MAX, NULL,
+                NULL, 0);
 }

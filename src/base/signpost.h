@@ -17,7 +17,8 @@ typedef struct tsr_patience {
 
 /* Returns the value, once it differs from `old`. A sleeper notices that only after tsr_wake. */
 uint32_t tsr_await_change(tsr_signpost *post, uint32_t old, tsr_patience patience);
-/* Follows a change of the value. Costs nothing while nobody sleeps. */
-void tsr_wake(tsr_signpost *post);
+/* Follows a change of the value, and wakes sleepers until only `to_remain` are left. Costs nothing
+ * while there are no more than that. */
+void tsr_wake(tsr_signpost *post, int to_remain);
 
 #endif

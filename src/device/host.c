@@ -180,11 +180,11 @@ bool tsr_open_host(tsr_device *device, const tsr_device_request *request, const 
     tsr_note(notes, TSR_INFO, "Back end %s on %s, with %d thread%s.",
              tsr_backend_name(device->info.backend), device->info.name, threads,
              threads == 1 ? "" : "s");
-    const int allowed = tsr_hardware_threads();
-    if (threads > allowed)
+    if (threads > wishes.cores)
         tsr_note(notes, TSR_NOTE, "%d threads share %d hardware thread%s, which gains nothing.",
-                 threads, allowed, allowed == 1 ? "" : "s");
-    device->status = tsr_crew_create(threads, wishes.spins, &device->crew, &device->error);
+                 threads, wishes.cores, wishes.cores == 1 ? "" : "s");
+    device->status =
+        tsr_crew_create(threads, wishes.cores, wishes.spins, &device->crew, &device->error);
     if (device->crew)
         device->state = tsr_pin_threads(device->crew, wishes.pinning, request->pin_layout, notes);
     return true;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,18 @@ int tsr_hardware_threads(void)
 {
     cpu_set_t mask[8]; /* for the 8192 processors that Linux can have */
     return sched_getaffinity(0, sizeof mask, mask) == 0 ? CPU_COUNT_S(sizeof mask, mask) : 1;
+}
+
+/* "150000 100000" is a quota and its period, and "max 100000" is none. */
+int tsr_read_cpu_quota(const char *path)
+{
+    char line[64] = "", *end = NULL;
+    FILE *file = fopen(path, "re");
+    if (!file) return INT_MAX;
+    const bool is_read = fgets(line, sizeof line, file) != NULL;
+    (void)fclose(file);
+    const double quota = strtod(line, &end), period = strtod(end, NULL);
+    return is_read && quota > 0 && period > 0 ? (int)fmin(ceil(quota / period), INT_MAX) : INT_MAX;
 }
 
 /* From its first character that is no blank. NULL if there is none. */
@@ -48,12 +61,13 @@ tsr_status tsr_read_thread_count(int *count, tsr_error *err)
     return read_count("OMP_NUM_THREADS", count, err);
 }
 
-static tsr_status choose_count(int requested, const tsr_notes *notes, int *threads, tsr_error *err)
+static tsr_status choose_count(int requested, int cores, const tsr_notes *notes, int *threads,
+                               tsr_error *err)
 {
     int limit = 0;
     *threads = requested;
     if (*threads == 0) TSR_TRY(tsr_read_thread_count(threads, err));
-    if (*threads == 0) *threads = tsr_imin(tsr_hardware_threads(), TSR_MAX_THREADS);
+    if (*threads == 0) *threads = tsr_imin(cores, TSR_MAX_THREADS);
     TSR_TRY(read_count("OMP_THREAD_LIMIT", &limit, err));
     if (limit > 0 && *threads > limit) {
         tsr_note(notes, TSR_NOTE, "NOTE: OMP_THREAD_LIMIT allows %d of the %d threads.", limit,
@@ -95,5 +109,13 @@ tsr_status tsr_read_thread_wishes(const tsr_device_request *request, const tsr_n
     out->pinning = choose_pinning(request->pinning, notes);
     out->spins = !starts_with(value_of("OMP_WAIT_POLICY"), "passive");
     if (!out->spins) tsr_note(notes, TSR_INFO, "OMP_WAIT_POLICY is passive: idle threads sleep.");
-    return choose_count(request->threads, notes, &out->threads, err);
+    /* In a container, that is the root of the groups. */
+    const int quota = tsr_read_cpu_quota("/sys/fs/cgroup/cpu.max");
+    out->cores = tsr_hardware_threads();
+    if (quota < out->cores) {
+        tsr_note(notes, TSR_INFO, "The container may keep %d of its %d hardware threads busy.",
+                 quota, out->cores);
+        out->cores = quota;
+    }
+    return choose_count(request->threads, out->cores, notes, &out->threads, err);
 }

@@ -24,6 +24,7 @@ typedef struct cpu_pairs {
     int shelf_count, block_count, worker_count;
     tsr_shelf *shelves;
     tsr_words *footprints; /* by shelf: blocks that its lists reach, each followed by its marks */
+    tsr_i64 *costs;        /* by shelf, of its forces */
     worker *workers;
     int *firsts;   /* the workers' shares of the shelves */
     bool balanced; /* since the last search, a prune has dealt the shelves for the forces */
@@ -51,6 +52,7 @@ static tsr_status set_up(cpu_pairs *pairs, tsr_error *err)
     pairs->block_count = tsr_divide_up(atoms->slots, TSR_BLOCK_SLOTS);
     pairs->shelves = TSR_NEW(&pairs->pool, tsr_shelf, pairs->shelf_count);
     pairs->footprints = TSR_NEW(&pairs->pool, tsr_words, pairs->shelf_count);
+    pairs->costs = TSR_NEW(&pairs->pool, tsr_i64, pairs->shelf_count);
     pairs->firsts = TSR_NEW(&pairs->pool, int, pairs->worker_count + 1);
     pairs->workers = TSR_NEW(&pairs->pool, worker, pairs->worker_count);
     TSR_TRY(tsr_pool_status(&pairs->pool, err));
@@ -110,11 +112,11 @@ static tsr_i64 force_cost(const tsr_shelf *shelf)
 static void deal_shelves(cpu_pairs *pairs)
 {
     tsr_i64 total = 0, dealt = 0;
-    for (int s = 0; s < pairs->shelf_count; s++) total += force_cost(&pairs->shelves[s]);
+    for (int s = 0; s < pairs->shelf_count; s++) total += pairs->costs[s];
     for (int w = 0, s = 0; w < pairs->worker_count; w++) {
         const tsr_i64 share = total * (w + 1) / pairs->worker_count;
         pairs->firsts[w] = s;
-        while (s < pairs->shelf_count && dealt < share) dealt += force_cost(&pairs->shelves[s++]);
+        while (s < pairs->shelf_count && dealt < share) dealt += pairs->costs[s++];
     }
     pairs->firsts[pairs->worker_count] = pairs->shelf_count;
 }
@@ -170,6 +172,7 @@ static void prune_shelf(void *lists, int s, int w)
     cpu_pairs *pairs = lists;
     if (!pairs->out_of_memory && !tsr_prune_shelf(&pairs->workers[w].maker, &pairs->shelves[s]))
         pairs->out_of_memory = true;
+    if (!pairs->balanced) pairs->costs[s] = force_cost(&pairs->shelves[s]);
 }
 
 static void make_lists(cpu_pairs *pairs, tsr_task *fill)
