@@ -12,7 +12,9 @@
 enum {
     CACHE_LINE = 64,
     MIN_PARALLEL_ITEMS = 64, /* fewer take less time than calling the crew */
-    CHUNKS_PER_THREAD = 16,
+    FEWEST_CHUNKS = 4,       /* for each thread */
+    MOST_CHUNKS = 16,
+    GOOD_CHUNK_ITEMS = 256, /* enough groups of each kind to fill the lanes of the update */
     ZEROED_CHUNK_BYTES = 1 << 17
 };
 
@@ -81,16 +83,24 @@ static void run_chunk(void *context, int chunk, int worker)
     job->loop(job->args, begin, begin + tsr_imin(job->chunk_items, job->count - begin), worker);
 }
 
+static int chunk_items(int count, int workers, bool are_blocks)
+{
+    if (workers == 1) return count;
+    const int least = tsr_divide_up(count, MOST_CHUNKS * workers);
+    if (are_blocks) return least;
+    if (count < MIN_PARALLEL_ITEMS) return count;
+    const int most = tsr_divide_up(count, FEWEST_CHUNKS * workers);
+    const int items = tsr_imax(least, tsr_imin(GOOD_CHUNK_ITEMS, most));
+    return tsr_divide_up(items, TSR_HOST_GRAIN) * TSR_HOST_GRAIN;
+}
+
 static void host_launch(tsr_device *device, tsr_stream stream, const tsr_launch *launch)
 {
     (void)stream;
-    const int workers = device->info.workers, count = launch->count;
-    const int grain = launch->blocks == count ? 1 : TSR_HOST_GRAIN;
-    const bool is_shared = workers > 1 && (grain == 1 || count >= MIN_PARALLEL_ITEMS);
-    const int chunks = !is_shared ? 1 : workers * CHUNKS_PER_THREAD;
+    const int count = launch->count;
     item_job job = {launch->kernel->host_loop, launch->args, count,
-                    tsr_divide_up(count, chunks * grain) * grain};
-    tsr_crew_run(device->crew, tsr_divide_up(count, job.chunk_items), run_chunk, &job);
+                    chunk_items(count, device->info.workers, launch->blocks == count)};
+    tsr_crew_run(device->crew, (count - 1) / job.chunk_items + 1, run_chunk, &job);
 }
 
 /* An event is a clock reading. */

@@ -119,11 +119,11 @@ TSR_INLINE float tsr_reach_of_group(const tsr_sort_args *a, int group)
 TSR_ITEM_KERNEL_OF(bin_groups, sort)
 {
     if (a->alarm->raised) return;
-    const float reach = tsr_reach_of_group(a, item.index);
     tsr_int4 bin = tsr_bin_of_group(a, item.index);
     bin.y = tsr_atomic_add(&a->column_tally[bin.w].groups, 1);
     tsr_atomic_add(&a->column_tally[bin.w].atoms, bin.z);
     a->binned[item.index] = bin;
+    const float reach = tsr_reach_of_group(a, item.index);
     if (tsr_float_bits(reach) > *a->reach) tsr_atomic_max(a->reach, tsr_float_bits(reach));
 }
 
