@@ -1,43 +1,13 @@
 /* Listed interactions. Only their energies are written out: E(x + i h) = E(x) + i h E'(x) for a
  * tiny h gives each force to rounding. Squire and Trapp, SIAM Review 40, 110 (1998). */
 #include "model/perturbed.h"
+#include "reference/complex_step.h"
 #include "reference/listed_states.h"
 #include "reference/parts.h"
 
-#include <complex.h>
 #include <string.h>
 
-#define TINY_STEP 1e-60
-
 enum { MOST_ATOMS = 5 };
-
-typedef double complex number;
-
-typedef struct vector {
-    number at[3];
-} vector;
-
-static vector between(vector from, vector to)
-{
-    return (vector){{to.at[0] - from.at[0], to.at[1] - from.at[1], to.at[2] - from.at[2]}};
-}
-
-static number dot(vector a, vector b)
-{
-    return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
-}
-
-static vector cross(vector a, vector b)
-{
-    return (vector){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
-                     a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
-}
-
-/* At the cusp of zero length, the slope is taken as zero. */
-static number norm(vector a)
-{
-    return creal(dot(a, a)) > 0 ? csqrt(dot(a, a)) : 0;
-}
 
 /* atan2, to first order in the imaginary parts. */
 static number polar_angle(number y, number x)

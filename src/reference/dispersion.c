@@ -15,15 +15,18 @@ static void add_pairs(const tsr_model *model, int type_i, int type_j, double cou
     total->c12 += count * lj.c12;
 }
 
-/* Over all pairs that are not excluded. */
-static tsr_lj_pair mean_pair(const tsr_model *model)
+/* Over all pairs that are not excluded. `of_type` is zero, and gets the number of atoms of each. */
+static tsr_lj_pair mean_pair(const tsr_model *model, double *of_type)
 {
     const tsr_topology *top = &model->topology;
     const int *type = top->lj_type;
     const double count = top->atom_count;
     tsr_lj_pair total = {0, 0};
+    for (int i = 0; i < top->atom_count; i++) of_type[type[i]]++;
+    for (int s = 0; s < top->lj_type_count; s++)
+        for (int t = 0; t < top->lj_type_count; t++)
+            add_pairs(model, s, t, of_type[s] * (of_type[t] - (s == t)), &total);
     for (int i = 0; i < top->atom_count; i++) {
-        for (int j = 0; j < i; j++) add_pairs(model, type[i], type[j], 2, &total);
         for (int k = top->exclusion_start[i]; k < top->exclusion_start[i + 1]; k++)
             add_pairs(model, type[i], type[top->excluded[k]], -1, &total);
     }
@@ -65,12 +68,15 @@ static void add_power(const tsr_model *model, double volume, int power, double c
         sum->virial[a][a] += count / 12 * coefficient * shell * virial;
 }
 
-void tsr_reference_dispersion(const tsr_model *model, const tsr_configuration *at,
-                              tsr_reference *sum)
+tsr_status tsr_reference_dispersion(const tsr_model *model, const tsr_configuration *at,
+                                    tsr_pool *scratch, tsr_reference *sum, tsr_error *err)
 {
-    if (!model->settings.dispersion.energy) return;
-    const tsr_lj_pair mean = mean_pair(model);
+    if (!model->settings.dispersion.energy) return TSR_OK;
+    double *of_type = TSR_NEW(scratch, double, model->topology.lj_type_count);
+    TSR_TRY(tsr_pool_status(scratch, err));
+    const tsr_lj_pair mean = mean_pair(model, of_type);
     const double volume = tsr_reference_volume(at);
     add_power(model, volume, 6, -mean.c6, sum);
     if (model->settings.dispersion.repulsion) add_power(model, volume, 12, mean.c12, sum);
+    return TSR_OK;
 }

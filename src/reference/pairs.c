@@ -1,6 +1,7 @@
 /* Non-bonded interactions within the cut-off, pair by pair. GROMACS reference manual, "Non-bonded
  * interactions" and "Long Range Electrostatics". */
 #include "model/soft_core.h"
+#include "reference/cells.h"
 #include "reference/parts.h"
 #include "reference/sample.h"
 
@@ -51,7 +52,7 @@ static tsr_radial modified_power(const tsr_potential *potential, tsr_softening s
     const tsr_modifier modifier = potential->lj_modifier;
     tsr_radial u = tsr_reference_soft_power(softening, power, r);
     if (modifier == TSR_MODIFIER_POTENTIAL_SWITCH) return switch_potential(potential, u, r);
-    if (modifier == TSR_MODIFIER_SHIFT) u.value -= pow(potential->lj_cutoff, -power);
+    if (modifier == TSR_MODIFIER_SHIFT) u.value -= tsr_inverse_power(potential->lj_cutoff, power);
     if (modifier != TSR_MODIFIER_FORCE_SWITCH) return u;
     const tsr_radial added = switch_force(potential, power, r < softening.radius ? 0 : r);
     return (tsr_radial){u.value + added.value, u.slope + added.slope};
@@ -201,62 +202,107 @@ static bool excludes(const tsr_topology *top, int i, int j)
     return i == j;
 }
 
-typedef struct pair {
-    double d[3], on_i[3]; /* d leads from j to i */
-    double coulomb, lj;
-    double coulomb_slope, lj_slope;
-} pair;
+static bool is_perturbed(const tsr_topology *top, int i, int j)
+{
+    return top->charge_b && (tsr_atom_is_perturbed(top, i) || tsr_atom_is_perturbed(top, j));
+}
 
-/* False beyond the cut-off, which a perturbed excluded pair does not have. An atom has half the
- * energy of an excluded pair with itself. */
-static bool interact(const pair_law *law, const tsr_configuration *at, int i, int j, pair *out)
+/* A perturbed excluded pair has no cut-off. */
+static bool is_endless(const tsr_topology *top, int i, int j)
+{
+    return is_perturbed(top, i, j) && excludes(top, i, j);
+}
+
+static tsr_pair_energy energy_of(const pair_law *law, int i, int j, double r)
 {
     const tsr_model *model = law->model;
     const tsr_topology *top = &model->topology;
     const tsr_potential *potential = &model->settings.potential;
-    const bool is_perturbed =
-        top->charge_b && (tsr_atom_is_perturbed(top, i) || tsr_atom_is_perturbed(top, j));
-    const bool is_endless = is_perturbed && excludes(top, i, j);
-    const double reach = is_endless ? INFINITY : potential->coulomb_cutoff;
-    const double r = tsr_nearest_image(at->box, at->x[j], at->x[i], reach, out->d);
-    if (r >= reach) return false;
-    const bool has_lj = is_endless || r < potential->lj_cutoff;
+    const bool has_b = is_perturbed(top, i, j), is_cut = !is_endless(top, i, j);
+    tsr_pair_energy e = {{0, 0}, {0, 0}};
+    if (is_cut && r >= potential->coulomb_cutoff) return e;
+    const bool has_lj = !is_cut || r < potential->lj_cutoff;
 
     pair_state in_a = state_of(model, top->charge, top->lj_type, i, j, excludes(top, i, j));
-    tsr_radial electric = {0, 0}, lj = {0, 0};
-    if (is_perturbed) {
+    if (has_b) {
         pair_state in_b = state_of(model, top->charge_b, top->lj_type_b, i, j, in_a.is_excluded);
         in_a.is_soft = in_b.is_soft = in_a.lj.c12 <= 0 || in_b.lj.c12 <= 0;
-        add_coulomb(law, in_b, law->coulomb_lambda, r, &electric);
-        if (has_lj) add_lj(law, in_b, law->lj_lambda, r, &lj);
+        add_coulomb(law, in_b, law->coulomb_lambda, r, &e.coulomb);
+        if (has_lj) add_lj(law, in_b, law->lj_lambda, r, &e.lj);
     }
-    add_coulomb(law, in_a, is_perturbed ? 1 - law->coulomb_lambda : 1, r, &electric);
-    if (has_lj) add_lj(law, in_a, is_perturbed ? 1 - law->lj_lambda : 1, r, &lj);
-    out->coulomb = i == j ? electric.value / 2 : electric.value;
-    out->lj = i == j ? lj.value / 2 : lj.value;
-    out->coulomb_slope = electric.slope;
-    out->lj_slope = lj.slope;
-    for (int a = 0; a < 3; a++)
-        out->on_i[a] = r > 0 ? -(electric.slope + lj.slope) * out->d[a] / r : 0;
-    return true;
+    add_coulomb(law, in_a, has_b ? 1 - law->coulomb_lambda : 1, r, &e.coulomb);
+    if (has_lj) add_lj(law, in_a, has_b ? 1 - law->lj_lambda : 1, r, &e.lj);
+    return e;
 }
 
-void tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum)
+tsr_pair_energy tsr_reference_pair(const tsr_model *model, int64_t step, int i, int j, double r)
+{
+    const pair_law law = make_law(model, step);
+    return energy_of(&law, i, j, r);
+}
+
+static tsr_near_pair measure(const pair_law *law, const tsr_configuration *at, int i, int j)
+{
+    const double cutoff = law->model->settings.potential.coulomb_cutoff;
+    const double reach = is_endless(&law->model->topology, i, j) ? INFINITY : cutoff;
+    tsr_near_pair pair = {.i = i, .j = j};
+    pair.r = tsr_nearest_image(at->box, at->x[j], at->x[i], reach, pair.d);
+    return pair;
+}
+
+/* The force on atom i, as a multiple of d. */
+static double push_of(tsr_pair_energy e, double r)
+{
+    return r > 0 ? -(e.coulomb.slope + e.lj.slope) / r : 0;
+}
+
+typedef struct pair_sum {
+    pair_law law;
+    tsr_reference *sum;
+} pair_sum;
+
+/* An atom has half the energy of an excluded pair with itself. */
+static void add_pair(const pair_sum *to, tsr_near_pair pair)
+{
+    const tsr_topology *top = &to->law.model->topology;
+    const tsr_pair_energy e = energy_of(&to->law, pair.i, pair.j, pair.r);
+    const double share = pair.i == pair.j ? 0.5 : 1, push = push_of(e, pair.r);
+    tsr_reference *sum = to->sum;
+    tsr_reference_add_energy(top, TSR_TERM_COULOMB, pair.i, pair.j, share * e.coulomb.value, sum);
+    tsr_reference_add_energy(top, TSR_TERM_LJ, pair.i, pair.j, share * e.lj.value, sum);
+    for (int a = 0; a < 3; a++) {
+        sum->f[pair.i][a] += push * pair.d[a];
+        sum->f[pair.j][a] -= push * pair.d[a];
+        for (int b = 0; b < 3; b++) sum->virial[b][a] -= 0.5 * pair.d[b] * push * pair.d[a];
+    }
+}
+
+static void add_cut_pair(void *context, const tsr_near_pair *pair)
+{
+    const pair_sum *to = context;
+    if (!is_endless(&to->law.model->topology, pair->i, pair->j)) add_pair(to, *pair);
+}
+
+tsr_status tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at,
+                               tsr_reference *sum, tsr_error *err)
 {
     const tsr_topology *top = &model->topology;
-    const pair_law law = make_law(model, at->step);
-    for (int i = 0; i < top->atom_count; i++)
-        for (int j = 0; j <= i; j++) {
-            pair p;
-            if (!interact(&law, at, i, j, &p)) continue;
-            tsr_reference_add_energy(top, TSR_TERM_COULOMB, i, j, p.coulomb, sum);
-            tsr_reference_add_energy(top, TSR_TERM_LJ, i, j, p.lj, sum);
-            for (int a = 0; a < 3; a++) {
-                sum->f[i][a] += p.on_i[a];
-                sum->f[j][a] -= p.on_i[a];
-                for (int b = 0; b < 3; b++) sum->virial[b][a] -= 0.5 * p.d[b] * p.on_i[a];
-            }
-        }
+    pair_sum to = {make_law(model, at->step), sum};
+    for (int i = 0; i < top->atom_count; i++) {
+        add_pair(&to, (tsr_near_pair){.i = i, .j = i});
+        for (int k = top->exclusion_start[i]; k < top->exclusion_start[i + 1]; k++)
+            if (top->excluded[k] < i && is_perturbed(top, i, top->excluded[k]))
+                add_pair(&to, measure(&to.law, at, i, top->excluded[k]));
+    }
+    return tsr_visit_near_pairs(at, top->atom_count, model->settings.potential.coulomb_cutoff,
+                                (tsr_pair_visitor){add_cut_pair, &to}, err);
+}
+
+static void add_force(const pair_law *law, const tsr_configuration *at, int i, int j, double f[3])
+{
+    const tsr_near_pair pair = measure(law, at, i, j);
+    const double push = push_of(energy_of(law, i, j, pair.r), pair.r);
+    for (int a = 0; a < 3; a++) f[a] += push * pair.d[a];
 }
 
 void tsr_reference_pair_force(const tsr_model *model, const tsr_configuration *at, int atom,
@@ -264,11 +310,7 @@ void tsr_reference_pair_force(const tsr_model *model, const tsr_configuration *a
 {
     const pair_law law = make_law(model, at->step);
     f[0] = f[1] = f[2] = 0;
-    for (int j = 0; j < model->topology.atom_count; j++) {
-        pair p;
-        if (!interact(&law, at, atom, j, &p)) continue;
-        for (int a = 0; a < 3; a++) f[a] += p.on_i[a];
-    }
+    for (int j = 0; j < model->topology.atom_count; j++) add_force(&law, at, atom, j, f);
 }
 
 void tsr_reference_force_from(const tsr_model *model, const tsr_configuration *at,
@@ -276,11 +318,8 @@ void tsr_reference_force_from(const tsr_model *model, const tsr_configuration *a
 {
     const pair_law law = make_law(model, at->step);
     f[0] = f[1] = f[2] = 0;
-    for (int k = 0; k < around->count; k++) {
-        pair p;
-        if (!interact(&law, at, around->centre, around->neighbours[k].atom, &p)) continue;
-        for (int a = 0; a < 3; a++) f[a] += p.on_i[a];
-    }
+    for (int k = 0; k < around->count; k++)
+        add_force(&law, at, around->centre, around->neighbours[k].atom, f);
 }
 
 tsr_strongest_pair tsr_reference_strongest_pair(const tsr_model *model, const tsr_configuration *at,
@@ -289,11 +328,13 @@ tsr_strongest_pair tsr_reference_strongest_pair(const tsr_model *model, const ts
     const pair_law law = make_law(model, at->step);
     tsr_strongest_pair strongest = {.size = -1};
     for (int j = 0; j < model->topology.atom_count && !isnan(strongest.size); j++) {
-        pair p;
-        if (j == atom || !interact(&law, at, atom, j, &p)) continue;
-        const double size = fabs(p.coulomb_slope + p.lj_slope);
+        const double r = measure(&law, at, atom, j).r;
+        const bool is_far = r >= model->settings.potential.coulomb_cutoff;
+        if (j == atom || (is_far && !is_endless(&model->topology, atom, j))) continue;
+        const tsr_pair_energy p = energy_of(&law, atom, j, r);
+        const double size = fabs(p.coulomb.slope + p.lj.slope);
         if (size <= strongest.size) continue;
-        const bool is_coulomb = p.lj_slope == 0 || fabs(p.coulomb_slope) > fabs(p.lj_slope);
+        const bool is_coulomb = p.lj.slope == 0 || fabs(p.coulomb.slope) > fabs(p.lj.slope);
         strongest = (tsr_strongest_pair){size, j, is_coulomb};
     }
     return strongest;

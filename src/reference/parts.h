@@ -4,10 +4,11 @@
 
 #include "reference/reference.h"
 
-/* A function of distance, and its derivative. */
-typedef struct tsr_radial {
-    double value, slope;
-} tsr_radial;
+/* r^-power, several times as fast as by pow. */
+static inline double tsr_inverse_power(double r, int power)
+{
+    return __builtin_powi(r, -power);
+}
 
 /* r^-power as the Lennard-Jones modifier leaves it, inside the cut-off. */
 tsr_radial tsr_reference_power(const tsr_potential *potential, int power, double r);
@@ -42,9 +43,6 @@ static inline double tsr_reference_volume(const tsr_configuration *at)
     return at->box[0][0] * at->box[1][1] * at->box[2][2];
 }
 
-/* With pbc = xy, the same atoms in a box so tall that they meet no image along z. */
-tsr_configuration tsr_reference_alone(const tsr_model *model, const tsr_configuration *at);
-
 typedef struct tsr_strongest_pair {
     double size; /* of the force; negative if the atom has no neighbour */
     int partner;
@@ -58,14 +56,28 @@ tsr_strongest_pair tsr_reference_strongest_pair(const tsr_model *model, const ts
 void tsr_reference_listed(const tsr_model *model, const tsr_configuration *at, tsr_interaction type,
                           int begin, int end, tsr_reference *sum);
 
-void tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum);
+/* Adds the energy and virial of wave vector m, in 1/nm and without 2 pi, and returns its weight.
+ * `pairs` is the sum of all pairs' couplings times their phase factors, over twice the volume. */
+double tsr_reference_add_wave(tsr_term term, double beta, const double m[3], double pairs,
+                              tsr_reference *sum);
+void tsr_reference_net_charge(const tsr_model *model, const tsr_configuration *at,
+                              tsr_reference *sum);
+
+tsr_status tsr_reference_pairs(const tsr_model *model, const tsr_configuration *at,
+                               tsr_reference *sum, tsr_error *err);
+tsr_status tsr_reference_mesh(const tsr_model *model, const tsr_configuration *at,
+                              tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
+tsr_status tsr_reference_lj_mesh(const tsr_model *model, const tsr_configuration *at,
+                                 tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
+tsr_status tsr_reference_dipole(const tsr_model *model, const tsr_configuration *at,
+                                tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
 tsr_status tsr_reference_reciprocal(const tsr_model *model, const tsr_configuration *at,
                                     tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
 tsr_status tsr_reference_lj_reciprocal(const tsr_model *model, const tsr_configuration *at,
                                        tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
 void tsr_reference_bonded(const tsr_model *model, const tsr_configuration *at, tsr_reference *sum);
-void tsr_reference_dispersion(const tsr_model *model, const tsr_configuration *at,
-                              tsr_reference *sum);
+tsr_status tsr_reference_dispersion(const tsr_model *model, const tsr_configuration *at,
+                                    tsr_pool *scratch, tsr_reference *sum, tsr_error *err);
 void tsr_reference_external(const tsr_model *model, const tsr_configuration *at,
                             tsr_reference *sum);
 

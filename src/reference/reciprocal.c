@@ -22,14 +22,15 @@ typedef struct waves {
 } waves;
 
 /* The weight of a wave and its mirror image, times the volume, and its slope in b = pi m / beta. */
-static tsr_radial weight_of(const waves *w, double b)
+static tsr_radial weight_of(tsr_term term, double beta, double b)
 {
     const double gaussian = exp(-b * b);
-    if (w->term == TSR_TERM_COULOMB_MESH) {
-        const double value = M_PI * gaussian / (w->beta * w->beta * b * b);
+    if (term == TSR_TERM_COULOMB_MESH) {
+        if (b == 0) return (tsr_radial){0, 0};
+        const double value = M_PI * gaussian / (beta * beta * b * b);
         return (tsr_radial){value, -2 * (b + 1 / b) * value};
     }
-    const double scale = -pow(M_PI, 1.5) * pow(w->beta, 3) / 3, tail = sqrt(M_PI) * b * erfc(b);
+    const double scale = -pow(M_PI, 1.5) * pow(beta, 3) / 3, tail = sqrt(M_PI) * b * erfc(b);
     return (tsr_radial){scale * (gaussian + 2 * b * b * (tail - gaussian)),
                         scale * 6 * b * (tail - gaussian)};
 }
@@ -49,22 +50,27 @@ static double sum_pairs(const waves *w)
     return total;
 }
 
-static void add_wave(const waves *w, const double m[3], tsr_reference *sum)
+double tsr_reference_add_wave(tsr_term term, double beta, const double m[3], double pairs,
+                              tsr_reference *sum)
 {
-    const double m2 = m[0] * m[0] + m[1] * m[1] + m[2] * m[2], b = M_PI * sqrt(m2) / w->beta;
-    const double share = (m2 > 0 ? 1 : 0.5) / tsr_reference_volume(w->at); /* 0 is its own mirror */
-    const tsr_radial weight = weight_of(w, b);
-    const double pairs = share * sum_pairs(w);
-
-    sum->terms[w->term] += weight.value * pairs;
+    const double m2 = m[0] * m[0] + m[1] * m[1] + m[2] * m[2], b = M_PI * sqrt(m2) / beta;
+    const tsr_radial weight = weight_of(term, beta, b);
+    sum->terms[term] += weight.value * pairs;
     for (int i = 0; i < 3; i++) {
         sum->virial[i][i] -= weight.value * pairs / 2;
         for (int j = 0; j < 3 && m2 > 0; j++)
             sum->virial[i][j] -= weight.slope * pairs / 2 * b * m[i] * m[j] / m2;
     }
+    return weight.value;
+}
+
+static void add_wave(const waves *w, const double m[3], tsr_reference *sum)
+{
+    const bool is_own_mirror = m[0] == 0 && m[1] == 0 && m[2] == 0;
+    const double share = (is_own_mirror ? 0.5 : 1) / tsr_reference_volume(w->at);
+    const double weight = tsr_reference_add_wave(w->term, w->beta, m, share * sum_pairs(w), sum);
     for (int i = 0; i < w->count; i++) {
-        const double push =
-            4 * M_PI * share * weight.value * cimag(w->source[i] * w->field[w->kind[i]]);
+        const double push = 4 * M_PI * share * weight * cimag(w->source[i] * w->field[w->kind[i]]);
         for (int a = 0; a < 3; a++) sum->f[i][a] += push * m[a];
     }
 }
@@ -126,13 +132,16 @@ static void add_waves(const waves *w, tsr_reference *sum)
 
 /* A uniform background neutralises the system. Its virial is -E / V as in GROMACS; the exact one
  * would be -E / 2. As there, V leaves out what walls add to the height. */
-static void add_net_charge(const tsr_settings *settings, const waves *w, tsr_reference *sum)
+void tsr_reference_net_charge(const tsr_model *model, const tsr_configuration *at,
+                              tsr_reference *sum)
 {
+    const tsr_settings *settings = &model->settings;
     const double volume =
-        tsr_reference_volume(w->at) / (settings->open_z ? settings->walls.mesh_z_factor : 1);
+        tsr_reference_volume(at) / (settings->open_z ? settings->walls.mesh_z_factor : 1);
     double net = 0;
-    for (int i = 0; i < w->count; i++) net += w->strength[i];
-    const double energy = -w->coupling[0] * M_PI * net * net / (2 * volume * w->beta * w->beta);
+    for (int i = 0; i < model->topology.atom_count; i++) net += model->topology.charge[i];
+    const double energy = -tsr_reference_coulomb_factor(&settings->potential) * M_PI /
+                          (2 * volume) * pow(net / tsr_reference_beta(&settings->potential), 2);
     sum->terms[TSR_TERM_COULOMB_MESH] += energy;
     for (int a = 0; a < 3; a++) sum->virial[a][a] -= energy / volume;
 }
@@ -147,7 +156,7 @@ tsr_status tsr_reference_reciprocal(const tsr_model *model, const tsr_configurat
     w.coupling[0] = tsr_reference_coulomb_factor(potential);
     for (int i = 0; i < w.count; i++) w.strength[i] = model->topology.charge[i];
     add_waves(&w, sum);
-    add_net_charge(&model->settings, &w, sum);
+    tsr_reference_net_charge(model, at, sum);
     return TSR_OK;
 }
 

@@ -62,6 +62,7 @@ void tsr_reference_add_energy(const tsr_topology *top, tsr_term term, int i, int
 {
     const tsr_partition *groups = &top->energy_groups;
     sum->terms[term] += energy;
+    sum->sizes[term] += fabs(energy);
     for (int n = 0; groups->count > 1 && n < TSR_GROUP_TERM_COUNT; n++)
         if (tsr_divided_term(n) == term)
             sum->groups[tsr_group_energy_index(groups->count, tsr_group_of(groups, i),
@@ -105,28 +106,47 @@ static void add_weighted(const tsr_model *model, double weight, const tsr_refere
     }
 }
 
-/* Adds `weight` times the parts that are linear in this component of lambda, for one state. A field
- * is the same in both. */
+static tsr_status add_long_coulomb(const tsr_model *model, const tsr_configuration *at,
+                                   unsigned parts, tsr_pool *scratch, tsr_reference *sum,
+                                   tsr_error *err)
+{
+    const tsr_configuration meshed = heightened(model, at, model->settings.walls.mesh_z_factor);
+    if (model->settings.potential.coulomb != TSR_COULOMB_EWALD) return TSR_OK;
+    if (parts & TSR_REFERENCE_DIPOLE) TSR_TRY(tsr_reference_dipole(model, at, scratch, sum, err));
+    if (parts & TSR_REFERENCE_MESH) return tsr_reference_mesh(model, &meshed, scratch, sum, err);
+    if (!(parts & TSR_REFERENCE_RECIPROCAL)) return TSR_OK;
+    return tsr_reference_reciprocal(model, &meshed, scratch, sum, err);
+}
+
+/* A field is the same in both states, and goes with these. */
+static tsr_status add_long_lj(const tsr_model *model, const tsr_configuration *at, unsigned parts,
+                              tsr_pool *scratch, tsr_reference *sum, tsr_error *err)
+{
+    const tsr_configuration meshed = heightened(model, at, model->settings.walls.mesh_z_factor);
+    if (parts & TSR_REFERENCE_EXTERNAL) tsr_reference_external(model, at, sum);
+    if (parts & TSR_REFERENCE_DISPERSION)
+        TSR_TRY(tsr_reference_dispersion(model, at, scratch, sum, err));
+    if (model->settings.potential.lj_mesh == TSR_NO_LJ_MESH) return TSR_OK;
+    if (parts & TSR_REFERENCE_MESH) return tsr_reference_lj_mesh(model, &meshed, scratch, sum, err);
+    if (!(parts & TSR_REFERENCE_RECIPROCAL)) return TSR_OK;
+    return tsr_reference_lj_reciprocal(model, &meshed, scratch, sum, err);
+}
+
+/* Adds `weight` times the parts that are linear in this component of lambda, for one state. */
 static tsr_status add_state(const tsr_model *model, const tsr_configuration *at, unsigned parts,
-                            tsr_lambda_component component, double weight, tsr_pool *scratch,
-                            tsr_reference *sum, tsr_error *err)
+                            tsr_lambda_component component, double weight, tsr_reference *sum,
+                            tsr_error *err)
 {
     if (weight == 0) return TSR_OK;
-    const tsr_potential *potential = &model->settings.potential;
-    const tsr_configuration meshed = heightened(model, at, model->settings.walls.mesh_z_factor);
+    tsr_pool scratch = {0};
     tsr_reference state;
-    TSR_TRY(open_sum(model, scratch, &state, err));
-    if (component == TSR_LAMBDA_COULOMB) {
-        if (potential->coulomb == TSR_COULOMB_EWALD && (parts & TSR_REFERENCE_RECIPROCAL))
-            TSR_TRY(tsr_reference_reciprocal(model, &meshed, scratch, &state, err));
-    } else {
-        if (potential->lj_mesh != TSR_NO_LJ_MESH && (parts & TSR_REFERENCE_RECIPROCAL))
-            TSR_TRY(tsr_reference_lj_reciprocal(model, &meshed, scratch, &state, err));
-        if (parts & TSR_REFERENCE_EXTERNAL) tsr_reference_external(model, at, &state);
-        if (parts & TSR_REFERENCE_DISPERSION) tsr_reference_dispersion(model, at, &state);
-    }
-    add_weighted(model, weight, &state, sum);
-    return TSR_OK;
+    tsr_status status = open_sum(model, &scratch, &state, err);
+    if (status == TSR_OK)
+        status = (component == TSR_LAMBDA_COULOMB ? add_long_coulomb : add_long_lj)(
+            model, at, parts, &scratch, &state, err);
+    if (status == TSR_OK) add_weighted(model, weight, &state, sum);
+    tsr_pool_free(&scratch);
+    return status;
 }
 
 static tsr_status add_both_states(const tsr_model *model, const tsr_configuration *at,
@@ -135,12 +155,8 @@ static tsr_status add_both_states(const tsr_model *model, const tsr_configuratio
 {
     const tsr_model in_b = tsr_model_in_state_b(model);
     const double lambda = tsr_alchemy_lambda(&model->settings.alchemy, at->step, component);
-    tsr_pool scratch = {0};
-    tsr_status status = add_state(model, at, parts, component, 1 - lambda, &scratch, sum, err);
-    if (status == TSR_OK)
-        status = add_state(&in_b, at, parts, component, lambda, &scratch, sum, err);
-    tsr_pool_free(&scratch);
-    return status;
+    TSR_TRY(add_state(model, at, parts, component, 1 - lambda, sum, err));
+    return add_state(&in_b, at, parts, component, lambda, sum, err);
 }
 
 tsr_status tsr_reference_evaluate(const tsr_model *model, const tsr_configuration *at,
@@ -149,7 +165,7 @@ tsr_status tsr_reference_evaluate(const tsr_model *model, const tsr_configuratio
 {
     TSR_TRY(open_sum(model, pool, out, err));
     const tsr_configuration alone = tsr_reference_alone(model, at);
-    if (parts & TSR_REFERENCE_PAIRS) tsr_reference_pairs(model, &alone, out);
+    if (parts & TSR_REFERENCE_PAIRS) TSR_TRY(tsr_reference_pairs(model, &alone, out, err));
     if (parts & TSR_REFERENCE_BONDED) tsr_reference_bonded(model, &alone, out);
     TSR_TRY(add_both_states(model, at, parts, TSR_LAMBDA_COULOMB, out, err));
     TSR_TRY(add_both_states(model, at, parts, TSR_LAMBDA_LJ, out, err));

@@ -1,9 +1,9 @@
-/* Energies, forces and the virial in double precision, by the plainest methods: all pairs, a direct
- * Ewald sum, and derivatives of bonded energies by the complex step. It shares no formula with the
- * engine, so that it can judge it.
+/* Energies, forces and the virial in double precision, by the plainest methods: pair by pair, a
+ * direct Ewald sum, and derivatives of bonded energies by the complex step. It shares no formula
+ * with the engine, so that it can judge it.
  *
- * Pairs take time in proportion to the square of the number of atoms, and the Ewald sum to atoms
- * times volume: a few thousand atoms in a dense box take about a second. */
+ * The direct Ewald sum takes time in proportion to atoms times volume: a few thousand atoms in a
+ * dense box take about a second. With a mesh in its place, time grows as the number of atoms. */
 #ifndef TSR_REFERENCE_REFERENCE_H
 #define TSR_REFERENCE_REFERENCE_H
 
@@ -17,7 +17,10 @@ enum {
     TSR_REFERENCE_BONDED = 1 << 2,     /* with 1-4 pairs and restraints, without constraints */
     TSR_REFERENCE_DISPERSION = 1 << 3,
     TSR_REFERENCE_EXTERNAL = 1 << 4, /* walls and electric fields */
-    TSR_REFERENCE_ALL = (1 << 5) - 1
+    TSR_REFERENCE_ALL = (1 << 5) - 1,
+
+    TSR_REFERENCE_MESH = 1 << 5,  /* in place of RECIPROCAL: PME with the model's mesh and order */
+    TSR_REFERENCE_DIPOLE = 1 << 6 /* 3dc and epsilon-surface */
 };
 
 /* In nm. The box's rows are a = (ax, 0, 0), b = (bx, by, 0) and c, however skewed. */
@@ -30,7 +33,8 @@ typedef struct tsr_configuration {
 /* In kJ/mol and nm. */
 typedef struct tsr_reference {
     double terms[TSR_TERM_COUNT];
-    double violation; /* of distance restraints, in nm */
+    double sizes[TSR_TERM_COUNT]; /* of pairs and listed entries: their sums without signs */
+    double violation;             /* of distance restraints, in nm */
     double potential;
     double virial[3][3]; /* -1/2 sum of r f */
     double (*f)[3];
@@ -45,6 +49,33 @@ tsr_status tsr_configuration_of(const tsr_state *state, int atom_count, tsr_pool
 tsr_status tsr_reference_evaluate(const tsr_model *model, const tsr_configuration *at,
                                   unsigned parts, tsr_pool *pool, tsr_reference *out,
                                   tsr_error *err);
+
+/* The model with a split and a mesh that bring TSR_REFERENCE_MESH and the pairs within about 1e-7
+ * of the exact Ewald sums. It borrows every array. */
+tsr_model tsr_converged_model(const tsr_model *model, const tsr_configuration *at);
+
+/* An evaluation takes virtual sites for atoms. The first of these puts them in their places, and
+ * the second hands their forces to their parents. */
+tsr_status tsr_reference_place_sites(const tsr_model *model, const tsr_configuration *at,
+                                     tsr_pool *pool, tsr_error *err);
+tsr_status tsr_reference_spread_sites(const tsr_model *model, const tsr_configuration *at,
+                                      tsr_pool *pool, tsr_reference *sum, tsr_error *err);
+
+/* The same atoms in a box whose images along z are out of reach, if pbc = xy. */
+tsr_configuration tsr_reference_alone(const tsr_model *model, const tsr_configuration *at);
+
+/* A function of distance, and its derivative. */
+typedef struct tsr_radial {
+    double value, slope;
+} tsr_radial;
+
+/* In kJ/mol. */
+typedef struct tsr_pair_energy {
+    tsr_radial coulomb, lj;
+} tsr_pair_energy;
+
+/* What TSR_REFERENCE_PAIRS gives two different atoms at distance r. */
+tsr_pair_energy tsr_reference_pair(const tsr_model *model, int64_t step, int i, int j, double r);
 
 /* The part of one atom's force that is TSR_REFERENCE_PAIRS, in time proportional to the number of
  * atoms: for a sample of a large system. */

@@ -31,7 +31,7 @@ tsr_radial tsr_reference_soft_distance(tsr_softening softening, double r)
 tsr_radial tsr_reference_soft_power(tsr_softening softening, int power, double r)
 {
     const double from = fmax(r, softening.radius), step = r - from;
-    const double value = pow(from, -power), first = -power * value / from;
+    const double value = tsr_inverse_power(from, power), first = -power * value / from;
     const double second = -(power + 1) * first / from;
     return (tsr_radial){value + step * (first + step * second / 2), first + step * second};
 }
