@@ -8,6 +8,7 @@
 
 /* argv is the whole command line. Each returns the exit status. */
 int mdrun_main(int argc, char **argv, int command); /* argv[command] is "mdrun" */
+int verify_main(int argc, char **argv);
 int devices_main(int argc, char **argv);
 int bench_main(int argc, char **argv);
 

@@ -11,6 +11,7 @@ static const char usage[] =
     "A molecular-dynamics engine for GPUs and CPUs, and a drop-in for gmx mdrun.\n\n"
     "Commands:\n"
     "  mdrun       run a .tpr file from gmx grompp, as in: tessera mdrun -deffnm md -v\n"
+    "  verify      check what mdrun would compute for a .tpr file on this machine\n"
     "  devices     list the CPU and the GPUs, and what would run on each\n"
     "  bench       time the pair kernels on a box of water; needs no input file\n\n"
     "Options:\n"
@@ -45,6 +46,7 @@ int main(int argc, char **argv)
     while (command < argc && argv[command][0] == '-') command++;
     if (command < argc && strcmp(argv[command], "mdrun") == 0)
         return mdrun_main(argc, argv, command);
+    if (argc > 1 && strcmp(argv[1], "verify") == 0) return verify_main(argc, argv);
     if (argc > 1 && strcmp(argv[1], "devices") == 0) return devices_main(argc, argv);
     if (argc > 1 && strcmp(argv[1], "bench") == 0) return bench_main(argc, argv);
     if (argc == 1 || says(argv[1], "help") || says(argv[1], "h")) {

@@ -151,6 +151,11 @@ tsr_status parse_options(int count, char *const *words, tsr_pool *pool, options 
     return parse_words(&mdrun_table, count, words, pool, out->of, err);
 }
 
+const option *option_at(option_id id)
+{
+    return &table[id];
+}
+
 const char *option_name(option_id id)
 {
     return table[id].name;

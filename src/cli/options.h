@@ -68,6 +68,7 @@ typedef struct options {
 tsr_status parse_options(int count, char *const *words, tsr_pool *pool, options *out,
                          tsr_error *err);
 
+const option *option_at(option_id id);
 /* Without the dash. */
 const char *option_name(option_id id);
 

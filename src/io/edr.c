@@ -3,12 +3,10 @@
 #include "io/edr_blocks.h"
 #include "io/xdr.h"
 
-enum { NAMES_MAGIC = -55555, FRAME_MAGIC = -7777777, EDR_VERSION = 5 };
-
 void tsr_edr_write_names(tsr_file *file, const tsr_energy_table *table)
 {
-    tsr_put_i32(file, NAMES_MAGIC);
-    tsr_put_i32(file, EDR_VERSION);
+    tsr_put_i32(file, TSR_EDR_NAMES_MAGIC);
+    tsr_put_i32(file, TSR_EDR_VERSION);
     tsr_put_i32(file, table->count);
     for (int i = 0; i < table->count; i++) {
         tsr_put_string(file, table->names[i]);
@@ -21,8 +19,8 @@ void tsr_edr_write_frame(tsr_file *file, const tsr_energy_table *table, const ts
 {
     const bool with_sums = sums->recent_samples > 1;
     tsr_put_f32(file, -2e10f); /* where the oldest version had the time */
-    tsr_put_i32(file, FRAME_MAGIC);
-    tsr_put_i32(file, EDR_VERSION);
+    tsr_put_i32(file, TSR_EDR_FRAME_MAGIC);
+    tsr_put_i32(file, TSR_EDR_VERSION);
     tsr_put_f64(file, time);
     tsr_put_i64(file, step);
     tsr_put_i32(file, with_sums ? (int32_t)sums->recent_samples : 0);
