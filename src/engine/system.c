@@ -3,6 +3,7 @@
 #include "engine/ewald_tuning.h"
 #include "engine/explain.h"
 #include "model/group_energy.h"
+#include "model/identity.h"
 #include "model/soft_core.h"
 #include "update/start.h"
 
@@ -143,7 +144,11 @@ tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
     tsr_nonbonded_follow_box(system->nonbonded, TSR_STREAM_MAIN);
     const tsr_alarm alarm = tsr_system_rebuild(system);
     TSR_TRY(tsr_device_status(system->device, err));
-    return alarm.raised ? tsr_system_explain(system, alarm, system->start.step, err) : TSR_OK;
+    if (!alarm.raised) return TSR_OK;
+    /* A constrained group that is torn apart fits no box. */
+    if (system->lists.outer_radius < tsr_box_longest_cutoff(tsr_system_box(system)))
+        TSR_TRY(tsr_check_molecules(model, &system->start, err));
+    return tsr_system_explain(system, alarm, system->start.step, err);
 }
 
 void tsr_system_close(tsr_system *system)
