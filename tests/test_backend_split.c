@@ -225,23 +225,28 @@ static void test_perturbed_charges_are_as_accurate(tsr_test *t)
     tsr_test_set_cutoff(input, 1.0);
     tsr_test_set_mesh(input, 0.12, 4);
     perturb_charges(input, 1);
-    tsr_model model = *input;
-    tsr_tune_ewald(&model, false, &(tsr_notes){0});
-    TSR_EXPECT(t, tsr_is_prolate(&model.settings.potential));
+    tsr_model tuned[2] = {*input, *input}; /* for a CPU, and for a GPU */
+    for (int n = 0; n < 2; n++) {
+        tsr_tune_ewald(&tuned[n], n, &(tsr_notes){0});
+        TSR_EXPECT(t, tsr_is_prolate(&tuned[n].settings.potential));
+    }
 
-    perturbed_errors theirs = {0}, ours = {0};
+    perturbed_errors theirs = {0}, of_tuned[2] = {{0}};
     for (int trial = 0; trial < 20 * trace.count; trial++) {
-        fine.start.x = model.start.x = input->start.x = trace.frames[trial / 20].state.x;
+        tsr_vec3 *x = trace.frames[trial / 20].state.x;
+        fine.start.x = tuned[0].start.x = tuned[1].start.x = input->start.x = x;
         perturb_charges(input, trial);
         const tsr_snapshot *want = tsr_test_forces_at(t, &fine, 0);
         add_perturbed_errors(t, *input, want, trial, &theirs);
-        add_perturbed_errors(t, model, want, trial, &ours);
+        for (int n = 0; n < 2; n++) add_perturbed_errors(t, tuned[n], want, trial, &of_tuned[n]);
     }
-    TSR_EXPECT(t, sqrt(ours.force / theirs.force) < 0.9);
-    TSR_EXPECT(t, sqrt(ours.perturbed_force / theirs.perturbed_force) < 0.9);
-    /* Forty samples give each ratio to about 15%. That of a water is near 0.8, that of ions 0.5. */
-    TSR_EXPECT(t, sqrt(ours.slope[0] / theirs.slope[0]) < 1.2);
-    TSR_EXPECT(t, sqrt(ours.slope[1] / theirs.slope[1]) < 0.9);
+    for (const perturbed_errors *ours = of_tuned; ours < of_tuned + 2; ours++) {
+        TSR_EXPECT(t, sqrt(ours->force / theirs.force) < 0.9);
+        TSR_EXPECT(t, sqrt(ours->perturbed_force / theirs.perturbed_force) < 0.9);
+        /* Forty samples give each ratio to about 15%. That of a water is near 0.8, of ions 0.5. */
+        TSR_EXPECT(t, sqrt(ours->slope[0] / theirs.slope[0]) < 1.2);
+        TSR_EXPECT(t, sqrt(ours->slope[1] / theirs.slope[1]) < 0.9);
+    }
 }
 
 /* Moves the forces on the sites of tsr_test_water_with_sites to their parents. */

@@ -212,12 +212,11 @@ static void test_some_inputs_keep_their_split(tsr_test *t)
     expect_kept(t, &m[10], "net charge");
 }
 
-static void test_perturbed_charges_are_tuned_on_cpus_alone(tsr_test *t)
+static void test_perturbed_charges_are_tuned_if_neutral(tsr_test *t)
 {
     tsr_model *input = usual_water(t);
     tsr_test_add_state_b(t, input, 0);
     memset(input->topology.charge_b, 0, 3 * sizeof(float));
-    expect_kept(t, input, "perturbed charges on a GPU");
     tsr_model neutral = *input, charged = *input;
     tsr_tune_ewald(&neutral, false, &(tsr_notes){0});
     TSR_EXPECT(t, tsr_is_prolate(&neutral.settings.potential));
@@ -258,5 +257,5 @@ TSR_TESTS(TSR_TEST(test_psi_is_its_own_transform), TSR_TEST(test_psi_solves_its_
           TSR_TEST(test_the_rest_has_its_derivatives), TSR_TEST(test_the_mesh_takes_the_transform),
           TSR_TEST(test_the_usual_input_gets_cheaper), TSR_TEST(test_the_force_jumps_no_more),
           TSR_TEST(test_some_inputs_keep_their_split),
-          TSR_TEST(test_perturbed_charges_are_tuned_on_cpus_alone),
+          TSR_TEST(test_perturbed_charges_are_tuned_if_neutral),
           TSR_TEST(test_lists_miss_no_more_energy))

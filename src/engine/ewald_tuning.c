@@ -251,7 +251,7 @@ static bool has_net_charge(const float *charge, int count)
 }
 
 /* What the tuned split is not known to be as accurate with, or NULL. */
-static const char *obstacle(const tsr_model *model, bool on_gpu)
+static const char *obstacle(const tsr_model *model)
 {
     const tsr_settings *s = &model->settings;
     const tsr_topology *top = &model->topology;
@@ -260,7 +260,6 @@ static const char *obstacle(const tsr_model *model, bool on_gpu)
     for (int atom = 0; atom < top->atom_count; atom++) charged |= top->charge[atom] != 0;
     if (s->method == TSR_RERUN) return "-rerun";
     if (!tsr_is_dynamics(s->method)) return "minimisation";
-    if (perturbed && on_gpu) return "perturbed charges on a GPU";
     if (s->open_z) return "pbc = xy";
     if (top->energy_groups.count > 1) return "energy groups";
     if (s->potential.lj_mesh != TSR_NO_LJ_MESH) return "LJ-PME";
@@ -294,7 +293,7 @@ void tsr_tune_ewald(tsr_model *model, bool on_gpu, const tsr_notes *notes)
 {
     tsr_settings *settings = &model->settings;
     if (settings->potential.coulomb != TSR_COULOMB_EWALD) return;
-    const char *reason = obstacle(model, on_gpu);
+    const char *reason = obstacle(model);
     if (reason) {
         tsr_note(notes, TSR_INFO, "PME is not tuned with %s: the input's split and mesh are kept.",
                  reason);
