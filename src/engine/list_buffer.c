@@ -24,9 +24,9 @@ static const costs gpu_costs = {.pairs = {7e3, 0, 3.55e-3, 0.79},
                                 .prune = {9e3, 0, 0.88e-3, 2.55},
                                 .search = {110e3, 0.75, 1.16e-3, 2.55},
                                 .switched = 1.4};
-static const costs cpu_costs = {.pairs = {0, 0, 3.5, 0.79},
-                                .prune = {0, 40, 0.45, 2.55},
-                                .search = {0, 450, 1.8, 2.55},
+static const costs cpu_costs = {.pairs = {0, 16, 2.0, 0.79},
+                                .prune = {0, 4, 0.28, 2.55},
+                                .search = {0, 250, 1.0, 2.55},
                                 .switched = 1.2};
 
 /* They divide the usual output intervals. The short ones are a last resort. */
