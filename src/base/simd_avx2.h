@@ -106,6 +106,12 @@ TSR_SIMD_INLINE void tsr_simd_split(tsr_floats v, tsr_quad *quads)
     quads[1] = _mm256_extractf128_ps(v, 1);
 }
 
+/* Lane n becomes v[lane[n]]. */
+TSR_SIMD_INLINE tsr_floats tsr_simd_permute(tsr_floats v, tsr_ints lane)
+{
+    return _mm256_permutevar8x32_ps(v, (__m256i)lane);
+}
+
 /* In each quad, words i and j of a's, then k and l of b's. The four are constants. */
 #define TSR_SIMD_SHUFFLE(a, b, i, j, k, l) _mm256_shuffle_ps((a), (b), _MM_SHUFFLE(l, k, j, i))
 
@@ -125,23 +131,6 @@ TSR_SIMD_INLINE void tsr_simd_transpose(tsr_floats v[4])
     v[1] = _mm256_shuffle_ps(xy01, xy23, 0xee);
     v[2] = _mm256_shuffle_ps(zw01, zw23, 0x44);
     v[3] = _mm256_shuffle_ps(zw01, zw23, 0xee);
-}
-
-/* The quad of each lane lies offset[lane] bytes into the array. */
-TSR_SIMD_INLINE tsr_floats tsr_simd_load_row(const void *array, const unsigned *offset, int row)
-{
-    const char *bytes = array;
-    return _mm256_loadu2_m128((const float *)(bytes + offset[row + 4]),
-                              (const float *)(bytes + offset[row]));
-}
-
-/* Adds the bits of a row, as ints that may wrap. Lanes may share a quad. */
-TSR_SIMD_INLINE void tsr_simd_add_row(void *array, const unsigned *offset, int row, tsr_floats bits)
-{
-    __m128i *low = (__m128i *)((char *)array + offset[row]);
-    __m128i *high = (__m128i *)((char *)array + offset[row + 4]);
-    *low = _mm_add_epi32(*low, _mm_castps_si128(_mm256_castps256_ps128(bits)));
-    *high = _mm_add_epi32(*high, _mm_castps_si128(_mm256_extractf128_ps(bits, 1)));
 }
 
 /* Each lane's record of two floats. Blends are quicker than the gather instructions. */

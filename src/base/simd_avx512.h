@@ -96,6 +96,11 @@ TSR_SIMD_INLINE void tsr_simd_split(tsr_floats v, tsr_quad *quads)
     quads[3] = _mm512_extractf32x4_ps(v, 3);
 }
 
+TSR_SIMD_INLINE tsr_floats tsr_simd_permute(tsr_floats v, tsr_ints lane)
+{
+    return _mm512_permutexvar_ps((__m512i)lane, v);
+}
+
 #define TSR_SIMD_SHUFFLE(a, b, i, j, k, l) _mm512_shuffle_ps((a), (b), _MM_SHUFFLE(l, k, j, i))
 
 TSR_SIMD_INLINE tsr_floats tsr_simd_reciprocal_estimate(tsr_floats x)
@@ -111,33 +116,6 @@ TSR_SIMD_INLINE void tsr_simd_transpose(tsr_floats v[4])
     v[1] = _mm512_shuffle_ps(xy01, xy23, 0xee);
     v[2] = _mm512_shuffle_ps(zw01, zw23, 0x44);
     v[3] = _mm512_shuffle_ps(zw01, zw23, 0xee);
-}
-
-TSR_SIMD_INLINE __m128 tsr_simd_load_quad(const void *array, unsigned offset)
-{
-    return _mm_load_ps((const float *)((const char *)array + offset));
-}
-
-TSR_SIMD_INLINE tsr_floats tsr_simd_load_row(const void *array, const unsigned *offset, int row)
-{
-    __m512 v = _mm512_castps128_ps512(tsr_simd_load_quad(array, offset[row]));
-    v = _mm512_insertf32x4(v, tsr_simd_load_quad(array, offset[row + 4]), 1);
-    v = _mm512_insertf32x4(v, tsr_simd_load_quad(array, offset[row + 8]), 2);
-    return _mm512_insertf32x4(v, tsr_simd_load_quad(array, offset[row + 12]), 3);
-}
-
-TSR_SIMD_INLINE void tsr_simd_add_quad(void *array, unsigned offset, __m128 bits)
-{
-    __m128i *quad = (__m128i *)((char *)array + offset);
-    *quad = _mm_add_epi32(*quad, _mm_castps_si128(bits));
-}
-
-TSR_SIMD_INLINE void tsr_simd_add_row(void *array, const unsigned *offset, int row, tsr_floats bits)
-{
-    tsr_simd_add_quad(array, offset[row], _mm512_castps512_ps128(bits));
-    tsr_simd_add_quad(array, offset[row + 4], _mm512_extractf32x4_ps(bits, 1));
-    tsr_simd_add_quad(array, offset[row + 8], _mm512_extractf32x4_ps(bits, 2));
-    tsr_simd_add_quad(array, offset[row + 12], _mm512_extractf32x4_ps(bits, 3));
 }
 
 /* The offsets are below 2^31. */

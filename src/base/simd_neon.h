@@ -96,6 +96,11 @@ TSR_SIMD_INLINE void tsr_simd_split(tsr_floats v, tsr_quad *quads)
     quads[0] = v;
 }
 
+TSR_SIMD_INLINE tsr_floats tsr_simd_permute(tsr_floats v, tsr_ints lane)
+{
+    return (tsr_floats){v[lane[0]], v[lane[1]], v[lane[2]], v[lane[3]]};
+}
+
 #define TSR_SIMD_SHUFFLE(a, b, i, j, k, l) ((tsr_floats){(a)[i], (a)[j], (b)[k], (b)[l]})
 
 TSR_SIMD_INLINE tsr_floats tsr_simd_reciprocal_estimate(tsr_floats x)
@@ -112,17 +117,6 @@ TSR_SIMD_INLINE void tsr_simd_transpose(tsr_floats v[4])
     v[1] = vzip2q_f32(xy02, xy13);
     v[2] = vzip1q_f32(zw02, zw13);
     v[3] = vzip2q_f32(zw02, zw13);
-}
-
-TSR_SIMD_INLINE tsr_floats tsr_simd_load_row(const void *array, const unsigned *offset, int row)
-{
-    return vld1q_f32((const float *)((const char *)array + offset[row]));
-}
-
-TSR_SIMD_INLINE void tsr_simd_add_row(void *array, const unsigned *offset, int row, tsr_floats bits)
-{
-    uint32_t *quad = (uint32_t *)((char *)array + offset[row]);
-    vst1q_u32(quad, vld1q_u32(quad) + vreinterpretq_u32_f32(bits));
 }
 
 TSR_SIMD_INLINE void tsr_simd_load_pairs(const void *array, const unsigned *offset,

@@ -18,11 +18,11 @@ TSR_INLINE tsr_floats load_atoms(const tsr_float4 *xq, const tsr_float4 *shifts,
 /* Four such rows, once transposed, have atom n of row r in lane 4 n + r. */
 TSR_INLINE tsr_floats in_order_of_atoms(tsr_floats v)
 {
-    tsr_floats ordered;
+    tsr_ints lane;
     TSR_UNROLL
     for (int atom = 0; atom < TSR_LANES; atom++)
-        ordered[atom] = v[4 * (atom % ROW_ATOMS) + atom / ROW_ATOMS];
-    return ordered;
+        lane[atom] = 4 * (atom % ROW_ATOMS) + atom / ROW_ATOMS;
+    return tsr_simd_permute(v, lane);
 }
 
 /* About the first i-atom, |j - i|^2 = |j|^2 + (|i|^2 - 2 i.j): three multiply-adds for each

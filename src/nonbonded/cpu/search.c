@@ -7,8 +7,8 @@
 
 /* Consecutive clusters, none of them empty. Their bounds are by axis; the last is repeated. */
 typedef struct party {
+    _Alignas(16) float low[3][TSR_SHELF_CLUSTERS], high[3][TSR_SHELF_CLUSTERS];
     int count;
-    float low[3][TSR_SHELF_CLUSTERS], high[3][TSR_SHELF_CLUSTERS];
     tsr_search search; /* of the first, within the bounds of all */
 } party;
 
@@ -61,10 +61,10 @@ static void share_out_run(const party *restrict p, const tsr_run *run, tsr_vec3 
             const float x = tsr_gap(p->low[0][n], p->high[0][n], low.x, high.x);
             const float y = tsr_gap(p->low[1][n], p->high[1][n], low.y, high.y);
             const float z = tsr_gap(p->low[2][n], p->high[2][n], low.z, high.z);
-            listed[n] = (x * x + y * y + z * z < radius2) & (j >= first_listed + n);
+            listed[n] = x * x + y * y + z * z < radius2;
         }
         const tsr_u32 entry = tsr_make_entry(j * TSR_CLUSTER_SIZE, run->shift);
-        for (int n = 0; n < p->count; n++) {
+        for (int n = 0; n < tsr_imin(p->count, j - first_listed + 1); n++) {
             found[n].at[found[n].count] = entry;
             found[n].count += listed[n];
         }

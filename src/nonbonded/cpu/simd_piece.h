@@ -36,7 +36,7 @@ typedef struct vectors {
     tsr_floats x, y, z;
 } vectors;
 
-/* A word for each lane, to be written as a vector and read one by one, or the reverse. */
+/* A word for each lane, to be written as a vector and read one by one. */
 typedef union lane_words {
     tsr_uints all;
     unsigned lane[TSR_LANES];

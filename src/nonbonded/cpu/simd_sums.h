@@ -10,18 +10,24 @@ TSR_INLINE tsr_ints larger_size(tsr_ints size, tsr_floats f)
     return tsr_simd_max_ints(size, (tsr_ints)tsr_simd_abs(f));
 }
 
+LOOP static void tally_one_by_one(const tsr_pair_tally *tally, const row *rows, int count,
+                                  const unsigned *offset, float sign)
+{
+    for (int n = 0; n < count * ROW_ATOMS; n++) {
+        const tsr_floats f = sign * rows[n / ROW_ATOMS].f;
+        const int x = n % ROW_ATOMS * 4;
+        tsr_tally_force(tally, (int)(offset[n] / sizeof(tsr_quad)),
+                        tsr_vec(f[x], f[x + 1], f[x + 2]));
+    }
+}
+
 /* Adds the force in each quad of each row, times the sign, to the slot at its offset. `size` bounds
  * their components. */
 TSR_INLINE void tally_rows(const tsr_pair_tally *tally, const row *restrict rows, int count,
                            const unsigned *restrict offset, float sign, tsr_ints size)
 {
     if (tsr_simd_true_lanes(size >= tsr_float_bits(tally->forces.narrow_limit))) {
-        for (int n = 0; n < count * ROW_ATOMS; n++) {
-            const tsr_floats f = sign * rows[n / ROW_ATOMS].f;
-            const int x = n % ROW_ATOMS * 4;
-            tsr_tally_force(tally, (int)(offset[n] / sizeof(tsr_quad)),
-                            tsr_vec(f[x], f[x + 1], f[x + 2]));
-        }
+        tally_one_by_one(tally, rows, count, offset, sign);
         return;
     }
     typedef unsigned words __attribute__((vector_size(sizeof(tsr_quad)), may_alias));
@@ -49,6 +55,11 @@ TSR_INLINE vectors scaled(tsr_floats factor, vectors v)
     return (vectors){factor * v.x, factor * v.y, factor * v.z};
 }
 
+TSR_INLINE vectors added(vectors a, vectors b)
+{
+    return (vectors){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
 TSR_INLINE vectors add_scaled(vectors sum, tsr_floats factor, vectors v)
 {
     return (vectors){sum.x + factor * v.x, sum.y + factor * v.y, sum.z + factor * v.z};
@@ -64,7 +75,7 @@ typedef struct cluster_sums {
 LOOP static void sum_forces(piece *restrict p, int rows, const tsr_pair_tally *tally,
                             cluster_sums *restrict sums)
 {
-    const tsr_floats zero = tsr_splat(0.0f), one = tsr_splat(1.0f);
+    const tsr_floats zero = tsr_splat(0.0f);
     vectors low = {zero, zero, zero}, high = low;
     tsr_ints size = {0};
     for (size_t n = 0; n < (size_t)rows; n++) {
@@ -75,8 +86,8 @@ LOOP static void sum_forces(piece *restrict p, int rows, const tsr_pair_tally *t
             sum_within_quads(add_scaled(scaled(j->f_over_r[0], j->r[0]), j->f_over_r[1], j->r[1]));
         size = larger_size(size, j->f);
     }
-    sums->f[0] = add_scaled(sums->f[0], one, low);
-    sums->f[1] = add_scaled(sums->f[1], one, high);
+    sums->f[0] = added(sums->f[0], low);
+    sums->f[1] = added(sums->f[1], high);
     tally_rows(tally, p->rows, rows, p->offset, -1, size);
 }
 
@@ -90,7 +101,7 @@ LOOP static void sum_outer_products(const i_cluster *i, const piece *p, int rows
         const tsr_floats r = i->origin - j->j;
         sum = add_scaled(sum, j->f, (vectors){SPREAD(r, 0), SPREAD(r, 1), SPREAD(r, 2)});
     }
-    sums->r_outer_f = add_scaled(sums->r_outer_f, tsr_splat(1.0f), sum);
+    sums->r_outer_f = added(sums->r_outer_f, sum);
 }
 
 TSR_INLINE tsr_quad sum_across_quads(tsr_floats v)
@@ -145,7 +156,7 @@ static void tally_virial(const i_cluster *i, const cluster_sums *sums, const tsr
     tsr_add_virial(tally->sums, (tsr_tensor){x[0], y[1], z[2], x[1], x[2], y[2]});
 }
 
-/* The i-atoms of one group at a time. */
+/* A j-atom's energies with consecutive i-atoms of one group are added first. */
 static void tally_by_group(const i_cluster *i, const piece *p, int rows,
                            const tsr_pair_tally *tally)
 {

@@ -33,7 +33,8 @@ TSR_INLINE void coulomb_row(loop_kind kind, const tsr_pair_context *context, con
                             piece *p, size_t n)
 {
     const tsr_pair_constants *k = &context->constants;
-    const tsr_floats *r2 = p->rows[n].r2, charge = SPREAD(p->rows[n].j, 3);
+    const tsr_floats *r2 = p->rows[n].r2;
+    const tsr_floats charge = SPREAD(p->rows[n].j, 3);
     TSR_UNROLL
     for (int h = 0; h < HALVES; h++) {
         tsr_pair pair = {.r2 = r2[h],
