@@ -1,4 +1,4 @@
-"""The command line: python3 -m bench race|prepare|chart|water|pressure."""
+"""The command line: python3 -m bench race|prepare|chart|water|pressure|validate|soak."""
 
 import argparse
 import importlib.util
@@ -8,12 +8,14 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bench import chart, engines, machine, results
+from bench import chart, engines, machine, results, soak
 from bench.pressure import PressureCheck
 from bench.process import BenchError, find_program
 from bench.race import race
 from bench.stopwatch import Effort
 from bench.systems import SYSTEMS, Prepared, prepare
+from bench.validation import analyse, plan
+from bench.validation.simulate import Simulator
 from bench.water import WaterCheck
 
 BUILD = engines.ROOT / "build"
@@ -100,6 +102,26 @@ def _pressure(args: argparse.Namespace) -> bool:
     return check.passes(args.work.absolute())
 
 
+def _validate(args: argparse.Namespace) -> bool:
+    path = args.series or args.work / "validation" / f"{args.fluid}.zip"
+    if args.stage != "simulate":
+        analyse.require_packages()  # before the runs, not after
+    if args.stage != "analyse":
+        tessera, gmx = find_program(args.tessera, "--tessera"), find_program(args.gmx, "--gmx")
+        host, fluid = machine.describe(use_gpu=not args.cpu), plan.FLUIDS[args.fluid]
+        simulator = Simulator(fluid, tessera, gmx, host, args.work.absolute(), args.jobs)
+        is_complete = simulator.completes(args.length, path)
+        if args.stage == "simulate":
+            return is_complete
+    return analyse.passes(path)
+
+
+def _soak(args: argparse.Namespace) -> bool:
+    tessera = find_program(args.tessera, "--tessera")
+    on_gpu = machine.describe(use_gpu=not args.cpu).gpu is not None
+    return soak.passes(tessera, args.tpr.absolute(), args.ns, on_gpu, args.work.absolute() / "soak")
+
+
 def _parser() -> argparse.ArgumentParser:
     tools, timed, sized = (argparse.ArgumentParser(add_help=False) for _ in range(3))
     tools.add_argument("--gmx", default="gmx", help="GROMACS's program")
@@ -141,6 +163,15 @@ def _parser() -> argparse.ArgumentParser:
     option("--backend", help="as for mdrun, if not its default")
     option("--edge", type=positive(int), default=32, help="the beads along the box's edge")
     option("--steps", type=positive(int), default=60_000, help="the sampled steps")
+    option = command(_validate, "test the ensembles and the integrators", tools, timed)
+    option("stage", nargs="?", choices=["simulate", "analyse", "both"], default="both")
+    option("--fluid", choices=plan.FLUIDS, default="water", help="beads are cheap enough for a CPU")
+    option("--series", type=Path, help="the .zip between the stages, if not in the work folder")
+    option("--jobs", type=positive(int), default=1, help="runs at the same time")
+    option("--length", type=positive(float), default=1.0, help="a factor on the sampled steps")
+    option = command(_soak, "watch a long run for faults and growth in memory", tools, timed)
+    option("tpr", type=Path)
+    option("--ns", type=positive(float), default=10.0, help="the simulated time")
     return parser
 
 

@@ -21,13 +21,22 @@ def _cpu_name() -> str:
     return named[1] if named else platform.machine()
 
 
+def _ask_first_gpu(fields: str) -> str:
+    query = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader,nounits"]
+    return subprocess.run(query, capture_output=True, text=True, check=True).stdout.splitlines()[0]
+
+
+def gpu_memory_mb() -> float:
+    """In use by all processes, since a container hides which of them is ours."""
+    return float(_ask_first_gpu("memory.used")) * 2**20 / 1e6
+
+
 def _first_gpu() -> tuple[str, str] | tuple[None, None]:
-    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
     try:
-        answer = subprocess.run(query, capture_output=True, text=True, check=True).stdout
+        answer = _ask_first_gpu("name,driver_version")
     except (FileNotFoundError, subprocess.CalledProcessError):
         return None, None
-    name, _, driver = answer.splitlines()[0].rpartition(", ")
+    name, _, driver = answer.rpartition(", ")
     return name, driver
 
 

@@ -18,6 +18,13 @@ def performance(log: str) -> float:
     return float(speed)
 
 
+def time_step_ps(log: str) -> float:
+    step = _last(r"^ +dt += (\S+)", log)
+    if step is None:
+        raise BenchError("the log names no time step")
+    return float(step)
+
+
 def device_memory_mb(log: str) -> float | None:
     megabytes = _last(r"^Device memory in use: (\S+) MB", log)
     return None if megabytes is None else float(megabytes)

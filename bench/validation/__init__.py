@@ -1,0 +1,1 @@
+"""Physical validation: do the integrators sample what they claim? See docs/validation.md."""
