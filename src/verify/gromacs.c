@@ -10,9 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* GROMACS adds energies in floats, and takes Ewald's from a table. Relative to a row's size. */
-static const double their_rounding = 2e-5;
-
 typedef struct visit {
     const tsr_gromacs_request *request;
     const tsr_probe *probe;
@@ -162,6 +159,15 @@ static const char *known_difference(const tsr_model *model, const tsr_energy_row
     return NULL;
 }
 
+/* GROMACS adds energies in floats. One thread has one sum for a listed term, which loses its small
+ * parts as it grows: 7e-5 of the angles of 128,000 atoms. */
+static double limit_of_difference(const tsr_model *model, const tsr_energy_row *row)
+{
+    const bool is_listed = !row->has[TSR_TERM_LJ] && !row->has[TSR_TERM_COULOMB];
+    const double growth = pow(fmax(model->topology.atom_count / 1e4, 1), is_listed ? 1.5 : 0.5);
+    return 2 * row->limit + 2e-5 * growth * row->size;
+}
+
 static tsr_status compare_energies(visit *v, tsr_audit *audit, tsr_error *err)
 {
     const tsr_model *model = &v->probe->subject.model;
@@ -174,7 +180,7 @@ static tsr_status compare_energies(visit *v, tsr_audit *audit, tsr_error *err)
         return tsr_fail(err, TSR_ERR_IO, "%s mdrun wrote no energies that can be read", v->program);
 
     const tsr_energy_row *last = &audit->rows.of[audit->rows.count - 1];
-    const double growth = sqrt(fmax(model->topology.atom_count / 1e4, 1));
+    double all_limits = 0;
     for (const tsr_energy_row *row = audit->rows.of; row <= last; row++) {
         if (row->obstacle) {
             tsr_state_finding(&audit->findings, TSR_ON_GROMACS, row->name, TSR_NOT_CHECKED, "%s",
@@ -182,9 +188,10 @@ static tsr_status compare_energies(visit *v, tsr_audit *audit, tsr_error *err)
             continue;
         }
         const double theirs = row == last ? potential : tsr_row_energy(row, terms);
+        const double limit = row == last ? all_limits : limit_of_difference(model, row);
         const tsr_measurement measured = {theirs, tsr_row_energy(row, v->probe->reported) - theirs,
-                                          0, 2 * row->limit + their_rounding * growth * row->size,
-                                          row->basis};
+                                          0, limit, row->basis};
+        all_limits += limit;
         tsr_finding *finding = tsr_judge(&audit->findings, TSR_ON_GROMACS, row->name, measured);
         tsr_excuse(finding, known_difference(model, row, has_rerun || !constrains_start(model)));
         if (!isfinite(theirs)) tsr_excuse(finding, "GROMACS's energy is not finite");

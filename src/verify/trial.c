@@ -182,6 +182,7 @@ static tsr_status judge_energy(const trial *t, const tsr_subject *subject, tsr_f
                                 settings->barostat.kind != TSR_NO_BAROSTAT;
         if (finding->outcome == TSR_PASSED || !is_coupled || tsr_energy_leak(&t->model))
             return TSR_OK;
+        if (!finding->measured.basis) return TSR_OK; /* a second run would be as short */
         tsr_excuse(finding, "the work of coupling is not known well enough");
     }
     return judge_uncoupled(subject, t->steps, findings, err);
