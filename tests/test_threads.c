@@ -37,9 +37,12 @@ static bool same_bytes(const void *a, const void *b, size_t bytes)
 static void expect_same_frames(tsr_test *t, const tsr_model *model, tsr_test_trace want,
                                tsr_test_trace got)
 {
-    if (!TSR_EXPECT(t, want.last && got.last && want.count == got.count)) return;
+    const bool are_whole = want.last && got.last && want.count == got.count;
+    TSR_EXPECT(t, are_whole);
+    if (!are_whole) return;
     const size_t bytes = (size_t)model->topology.atom_count * sizeof(tsr_vec3);
-    for (const tsr_snapshot *a = want.frames, *b = got.frames; a <= want.last; a++, b++) {
+    for (int n = 0; n < want.count; n++) {
+        const tsr_snapshot *a = &want.frames[n], *b = &got.frames[n];
         TSR_EXPECT(t, same_bytes(a->state.x, b->state.x, bytes));
         TSR_EXPECT(t, same_bytes(a->state.v, b->state.v, bytes));
         TSR_EXPECT(t, same_bytes(a->f, b->f, bytes));

@@ -113,25 +113,17 @@ static void run_unit(void *context, int unit, int worker)
     job->task(job->args, unit, worker, own->ledger);
 }
 
-static void add_row(int *to, row more)
+/* From a cluster's rows to the arrays of x, y and z. */
+static void add_transposed(tsr_forces forces, int slot, const row *rows)
 {
-    row sum;
-    memcpy(&sum, to, sizeof sum);
-    sum += more;
-    memcpy(to, &sum, sizeof sum);
-}
-
-/* From four slots' rows to the arrays of x, y and z. */
-static void add_transposed(tsr_forces forces, int slot, const row *r)
-{
-    int *x = forces.narrow + slot, *y = x + forces.stride, *z = y + forces.stride;
-    const row xy01 = {r[0][0], r[1][0], r[0][1], r[1][1]};
-    const row xy23 = {r[2][0], r[3][0], r[2][1], r[3][1]};
-    const row zw01 = {r[0][2], r[1][2], r[0][3], r[1][3]};
-    const row zw23 = {r[2][2], r[3][2], r[2][3], r[3][3]};
-    add_row(x, (row){xy01[0], xy01[1], xy23[0], xy23[1]});
-    add_row(y, (row){xy01[2], xy01[3], xy23[2], xy23[3]});
-    add_row(z, (row){zw01[0], zw01[1], zw23[0], zw23[1]});
+    const tsr_u32 *words = (const tsr_u32 *)rows;
+    tsr_u32 *x = (tsr_u32 *)forces.narrow + slot, *y = x + forces.stride, *z = y + forces.stride;
+#pragma omp simd
+    for (size_t n = 0; n < TSR_MARK_SLOTS; n++) {
+        x[n] += words[4 * n];
+        y[n] += words[4 * n + 1];
+        z[n] += words[4 * n + 2];
+    }
 }
 
 static void collect_block(const tsr_ledgers *ledgers, int block)
@@ -147,18 +139,15 @@ static void collect_block(const tsr_ledgers *ledgers, int block)
             memcpy(sums + first_marked(marks), rows + first_marked(marks),
                    TSR_MARK_SLOTS * sizeof(row));
         for (tsr_u32 marks = marked & seen; marks; marks &= marks - 1) {
-            const int at = first_marked(marks);
+            const size_t at = (size_t)first_marked(marks);
             TSR_UNROLL
-            for (int n = 0; n < TSR_MARK_SLOTS; n++) sums[at + n] += rows[at + n];
+            for (size_t n = 0; n < TSR_MARK_SLOTS; n++) sums[at + n] += rows[at + n];
         }
         seen |= marked;
     }
     const tsr_forces forces = ledgers->forces;
-    for (; seen; seen &= seen - 1) {
-        const int at = first_marked(seen);
-        add_transposed(forces, first + at, sums + at);
-        add_transposed(forces, first + at + 4, sums + at + 4);
-    }
+    for (; seen; seen &= seen - 1)
+        add_transposed(forces, first + first_marked(seen), sums + first_marked(seen));
 }
 
 static void collect_unit(void *context, int unit, int worker)
