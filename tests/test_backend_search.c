@@ -127,6 +127,7 @@ static tsr_model *make_implosion(tsr_test *t, int search_interval)
 static void test_an_overflow_loses_no_reading_of_pulling(tsr_test *t)
 {
     tsr_model *model = make_implosion(t, STEPS / 2);
+    model->settings.list.drift_tolerance = -1; /* which keeps that interval */
     const int from = tsr_test_add_pull_group(t, model, 0, 1),
               to = tsr_test_add_pull_group(t, model, 1, 1);
     tsr_test_add_pull(t, model, (tsr_pull_coordinate){.groups = {from, to}});

@@ -342,7 +342,7 @@ static void test_an_interval_that_the_box_cannot_hold_is_shortened(tsr_test *t)
     tsr_model *model = water(t);
     TSR_EXPECT(t, plan(t, model, 2000000000).search_interval <= 100);
     TSR_EXPECT(t, plan(t, model, 1000).search_interval <= 100);
-    TSR_EXPECT(t, strstr(t->err.message, "too small for a pair list that lasts 1000 steps"));
+    TSR_EXPECT(t, strstr(t->err.message, "for a pair list that lasts 1000 steps"));
 }
 
 static void test_a_list_set_by_hand_is_kept(tsr_test *t)

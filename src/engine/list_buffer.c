@@ -156,7 +156,8 @@ tsr_status tsr_plan_lists(const tsr_model *model, bool on_gpu, int search_interv
 
     if (search_interval && out->search_interval != search_interval)
         tsr_note(notes, TSR_NOTE,
-                 "The box is too small for a pair list that lasts %d steps, so nstlist is %d.",
+                 "The box is too small, or the atoms too fast, for a pair list that lasts %d "
+                 "steps, so nstlist is %d.",
                  search_interval, out->search_interval);
     tsr_note(notes, TSR_INFO,
              "Pair list: a search every %d steps to %.3f nm, pruned every %d steps to %.3f nm, for "
