@@ -126,24 +126,26 @@ static tsr_model *make_implosion(tsr_test *t, int search_interval)
 
 static void test_an_overflow_loses_no_reading_of_pulling(tsr_test *t)
 {
-    tsr_model *model = make_implosion(t, STEPS / 2);
-    model->settings.list.drift_tolerance = -1; /* which keeps that interval */
+    enum { SLOWER = 8, SLOW_STEPS = SLOWER * STEPS, INTERVAL = 4 }; /* so that a list lasts */
+    tsr_model *model = make_implosion(t, INTERVAL);
+    model->settings.dt /= SLOWER;
+    model->settings.list.drift_tolerance = -1;
     const int from = tsr_test_add_pull_group(t, model, 0, 1),
               to = tsr_test_add_pull_group(t, model, 1, 1);
     tsr_test_add_pull(t, model, (tsr_pull_coordinate){.groups = {from, to}});
     model->settings.pull.intervals[TSR_PULL_X] = 1;
-    model->settings.output.x_interval = STEPS / 2;
-    const tsr_test_trace trace = tsr_test_run(t, model, STEPS);
+    model->settings.output.x_interval = INTERVAL;
+    const tsr_test_trace trace = tsr_test_run(t, model, SLOW_STEPS);
     const double gap = sqrtf(tsr_norm2(tsr_sub(model->start.x[1], model->start.x[0])));
     int step = 0;
     for (const tsr_snapshot *at = trace.frames; at < trace.frames + trace.count; at++) {
         const double *reading = at->pull.values;
         for (int n = 0; n < at->pull.count; n++, step++) {
-            TSR_EXPECT_NEAR(t, reading[TSR_READ_VALUE], gap * (1 - 0.95 * step / STEPS), 1e-3);
+            TSR_EXPECT_NEAR(t, reading[TSR_READ_VALUE], gap * (1 - 0.95 * step / SLOW_STEPS), 1e-3);
             reading += tsr_pull_reading_size(&model->settings.pull);
         }
     }
-    TSR_EXPECT(t, step == STEPS + 1);
+    TSR_EXPECT(t, step == SLOW_STEPS + 1);
 }
 
 /* The steps that were queued must be done once, and no more. */
