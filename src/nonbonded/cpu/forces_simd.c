@@ -75,6 +75,8 @@ static void add_forces(const tsr_pair_context *context, const tsr_inner_list *li
                        const tsr_pair_tally *tally)
 {
     const bool with_energy = tally->outputs == TSR_WITH_ENERGY;
+    for (int n = 0; n < PREFETCHED_WORDS; n += 64 / sizeof(tsr_u32)) /* each piece fetches more */
+        __builtin_prefetch(lists->entries + n);
     kernel k; /* too large to clear */
     k.context = context;
     k.tally = tally;

@@ -174,7 +174,7 @@ static void copy_types(const tsr_pair_context *context, int h, i_cluster *restri
     }
 }
 
-static void load_cluster(const tsr_pair_context *context, int cluster, i_cluster *restrict i)
+LOOP static void load_cluster(const tsr_pair_context *context, int cluster, i_cluster *restrict i)
 {
     const int order = tsr_float_bits(context->clusters[cluster].low.w);
     i->origin = repeat_atom(context, cluster * TSR_CLUSTER_SIZE);

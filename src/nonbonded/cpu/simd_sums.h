@@ -113,8 +113,8 @@ TSR_INLINE tsr_quad sum_across_quads(tsr_floats v)
     return quads[0];
 }
 
-static void tally_i_forces(const i_cluster *i, const cluster_sums *sums,
-                           const tsr_pair_tally *tally)
+LOOP static void tally_i_forces(const i_cluster *i, const cluster_sums *sums,
+                                const tsr_pair_tally *tally)
 {
     tsr_quad total[TSR_CLUSTER_SIZE];
     TSR_UNROLL
@@ -146,7 +146,8 @@ TSR_INLINE tsr_quad outer_row(const cluster_sums *sums, tsr_floats of_j, tsr_flo
         of_j + sum_within_quads(add_scaled(scaled(low, sums->f[0]), high, sums->f[1])));
 }
 
-static void tally_virial(const i_cluster *i, const cluster_sums *sums, const tsr_pair_tally *tally)
+LOOP static void tally_virial(const i_cluster *i, const cluster_sums *sums,
+                              const tsr_pair_tally *tally)
 {
     const vectors low = separations(&i->half[0], i->origin),
                   high = separations(&i->half[1], i->origin);
@@ -177,8 +178,8 @@ static void tally_by_group(const i_cluster *i, const piece *p, int rows,
     }
 }
 
-static void tally_energies(const i_cluster *i, const piece *p, int rows,
-                           const tsr_pair_tally *tally)
+LOOP static void tally_energies(const i_cluster *i, const piece *p, int rows,
+                                const tsr_pair_tally *tally)
 {
     tsr_floats coulomb = {0}, lj = {0};
     for (const row_energies *e = p->energies; e < p->energies + rows; e++) {
