@@ -1,18 +1,14 @@
 /* A run of molecular dynamics: when it stops, when it takes checkpoints, and what is timed. */
 #include "base/clock.h"
-#include "cli/mdrun.h"
+#include "cli/course.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/timing.h"
-#include "engine/inquest.h"
 
 typedef struct dynamics {
     mdrun *run;
-    tsr_simulation *simulation;
-    int64_t first_step;
-    tsr_span span;
-    int search_interval; /* that the user asked for, or 0 */
-    int64_t step;        /* of the latest snapshot */
+    course course;
+    int64_t step; /* of the latest snapshot */
     bool stopping;
     double next_checkpoint; /* by tsr_seconds, like the next; infinite for never */
     double half_time;       /* of -maxh, for -resethway */
@@ -20,45 +16,45 @@ typedef struct dynamics {
     progress progress;
 } dynamics;
 
-static tsr_status choose_last_step(dynamics *d, tsr_error *err)
+static tsr_status choose_last_step(course *c, tsr_error *err)
 {
-    const option_value *of = d->run->options.of;
-    const tsr_settings *settings = &d->run->model.settings;
+    const option_value *of = c->run->options.of;
+    const tsr_settings *settings = &c->run->model.settings;
     const bool overridden = of[OPT_NSTEPS].integer >= -1;
     const int64_t count = overridden ? of[OPT_NSTEPS].integer : settings->step_count;
-    const int64_t from = overridden ? d->first_step : settings->first_step;
-    if (count < 0 || __builtin_add_overflow(from, count, &d->span.last_step))
-        d->span.last_step = INT64_MAX;
-    if (d->span.last_step >= d->first_step) return TSR_OK;
+    const int64_t from = overridden ? c->first_step : settings->first_step;
+    if (count < 0 || __builtin_add_overflow(from, count, &c->span.last_step))
+        c->span.last_step = INT64_MAX;
+    if (c->span.last_step >= c->first_step) return TSR_OK;
     return tsr_fail(err, TSR_ERR_INPUT,
                     "the checkpoint %s is at step %lld, but %s ends at step %lld; extend the run "
                     "with gmx convert-tpr, or give -nsteps",
-                    of[OPT_CPI].text, (long long)d->first_step, of[OPT_S].text,
-                    (long long)d->span.last_step);
+                    of[OPT_CPI].text, (long long)c->first_step, of[OPT_S].text,
+                    (long long)c->span.last_step);
 }
 
-static void choose_mark_step(dynamics *d)
+static void choose_mark_step(course *c)
 {
-    const option_value *of = d->run->options.of;
-    const int64_t length = d->span.last_step - d->first_step;
+    const option_value *of = c->run->options.of;
+    const int64_t length = c->span.last_step - c->first_step;
     int64_t untimed = of[OPT_RESETSTEP].integer;
-    if (of[OPT_RESETHWAY].on && d->span.last_step != INT64_MAX) untimed = length / 2;
-    d->span.mark_step = untimed >= 0 && untimed < length ? d->first_step + untimed : -1;
+    if (of[OPT_RESETHWAY].on && c->span.last_step != INT64_MAX) untimed = length / 2;
+    c->span.mark_step = untimed >= 0 && untimed < length ? c->first_step + untimed : -1;
     if (of[OPT_RESETSTEP].integer >= length)
-        tsr_note(&d->run->notes, TSR_NOTE,
+        tsr_note(&c->run->notes, TSR_NOTE,
                  "NOTE: no step follows -resetstep %s, so the whole run is timed.",
                  of[OPT_RESETSTEP].text);
 }
 
-static void announce(const dynamics *d)
+static void announce(const course *c)
 {
-    const tsr_model *model = &d->run->model;
-    const int64_t length = d->span.last_step - d->first_step;
-    if (d->span.last_step == INT64_MAX) {
-        tsr_note(&d->run->notes, TSR_NOTE, "Running '%s', %d atoms, until it is stopped.\n",
+    const tsr_model *model = &c->run->model;
+    const int64_t length = c->span.last_step - c->first_step;
+    if (c->span.last_step == INT64_MAX) {
+        tsr_note(&c->run->notes, TSR_NOTE, "Running '%s', %d atoms, until it is stopped.\n",
                  model->topology.title, model->topology.atom_count);
     } else {
-        tsr_note(&d->run->notes, TSR_NOTE, "Running '%s', %d atoms, for %lld steps (%g ps).\n",
+        tsr_note(&c->run->notes, TSR_NOTE, "Running '%s', %d atoms, for %lld steps (%g ps).\n",
                  model->topology.title, model->topology.atom_count, (long long)length,
                  (double)length * model->settings.dt);
     }
@@ -74,15 +70,15 @@ static void start_clocks(dynamics *d)
 {
     const mdrun *run = d->run;
     const option_value *of = run->options.of;
-    read_clocks(&d->timed_from, d->first_step - 1, NULL);
+    read_clocks(&d->timed_from, d->course.first_step - 1, NULL);
     const double now = d->timed_from.wall;
     d->next_checkpoint = now + checkpoint_period(d);
     d->half_time = of[OPT_RESETHWAY].on ? (now + run->deadline) / 2 : INFINITY;
-    d->progress = (progress){.first_step = d->first_step,
-                             .last_step = d->span.last_step,
+    d->progress = (progress){.first_step = d->course.first_step,
+                             .last_step = d->course.span.last_step,
                              .dt = run->model.settings.dt,
                              .interval = (int)of[OPT_STEPOUT].integer,
-                             .shown_step = d->first_step,
+                             .shown_step = d->course.first_step,
                              .started = now,
                              .deadline = run->deadline};
 }
@@ -90,7 +86,7 @@ static void start_clocks(dynamics *d)
 /* At the mark the engine restarts its own clocks. At half of -maxh it cannot know to. */
 static void restart_clocks(dynamics *d, bool at_mark)
 {
-    read_clocks(&d->timed_from, d->step, at_mark ? NULL : d->simulation);
+    read_clocks(&d->timed_from, d->step, at_mark ? NULL : d->course.simulation);
     d->half_time = INFINITY;
     tsr_note(&d->run->notes, TSR_INFO, "Step %lld: the timing starts anew.\n", (long long)d->step);
 }
@@ -101,7 +97,7 @@ static void consider_stopping(dynamics *d, double now)
     const bool signalled = stop_signal_count() > 0;
     if (d->stopping || (!signalled && now < run->deadline)) return;
     d->stopping = true;
-    const long long left = tsr_simulation_request_stop(d->simulation) - d->step;
+    const long long left = tsr_simulation_request_stop(d->course.simulation) - d->step;
     if (signalled) {
         tsr_note(&run->notes, TSR_NOTE, "Received the %s signal, stopping within %lld steps\n",
                  stop_signal_name(), left);
@@ -120,7 +116,7 @@ static void attend(dynamics *d)
     const double now = tsr_seconds();
     consider_stopping(d, now);
     if (now >= d->next_checkpoint && !d->stopping) {
-        (void)tsr_simulation_request_checkpoint(d->simulation);
+        (void)tsr_simulation_request_checkpoint(d->course.simulation);
         d->next_checkpoint = now + checkpoint_period(d);
     }
     if (now >= d->half_time && !d->stopping) restart_clocks(d, false);
@@ -135,7 +131,7 @@ static unsigned due_for_files(const dynamics *d, unsigned due)
     if ((due & TSR_DUE_LAST) && (!run->finished || run->options.of[OPT_CONFOUT].on))
         due |= TSR_DUE_CHECKPOINT;
     if (!run->finished) due &= ~(unsigned)TSR_DUE_LAST;
-    if (d->step == d->first_step) due &= ~(unsigned)TSR_DUE_CHECKPOINT;
+    if (d->step == d->course.first_step) due &= ~(unsigned)TSR_DUE_CHECKPOINT;
     return due;
 }
 
@@ -144,10 +140,10 @@ static tsr_status step_to_the_end(dynamics *d, tsr_error *err)
     mdrun *run = d->run;
     for (;;) {
         const tsr_snapshot *snapshot = NULL;
-        TSR_TRY(tsr_simulation_advance(d->simulation, &snapshot, err));
+        TSR_TRY(tsr_simulation_advance(d->course.simulation, &snapshot, err));
         const bool is_last = snapshot->due & TSR_DUE_LAST;
         d->step = snapshot->state.step;
-        run->finished = is_last && d->step == d->span.last_step;
+        run->finished = is_last && d->step == d->course.span.last_step;
         if ((snapshot->due & TSR_DUE_MARK) && !is_last) restart_clocks(d, true);
 
         tsr_snapshot output = *snapshot;
@@ -158,94 +154,16 @@ static tsr_status step_to_the_end(dynamics *d, tsr_error *err)
     }
 }
 
-/* A failure to write comes up again when the writer is drained. */
-static void submit_late(void *writer, const tsr_snapshot *snapshot)
-{
-    (void)tsr_writer_submit(writer, snapshot, &(tsr_error){0});
-}
-
-/* Takes the next of the search intervals that may fit a box which has shrunk, if there is one. */
-static bool shorten_lists(mdrun *run)
-{
-    enum { SHORT_INTERVAL = 10 };
-    int *interval = &run->engine.search_interval;
-    if (*interval == 1 || run->model.settings.list.drift_tolerance <= 0) return false;
-    *interval = *interval == 0 || *interval > SHORT_INTERVAL ? SHORT_INTERVAL : 1;
-    return true;
-}
-
-static tsr_status create_simulation(dynamics *d, tsr_error *err)
-{
-    mdrun *run = d->run;
-    tsr_status status;
-    do status = tsr_simulation_create(&run->model, &run->engine, &d->span, &d->simulation, err);
-    while (status == TSR_ERR_UNSTABLE && d->span.resume && shorten_lists(run));
-    if (status == TSR_OK && run->engine.search_interval != d->search_interval)
-        tsr_note(&run->notes, TSR_NOTE,
-                 "NOTE: the box has become too small for the pair list, so from step %lld on "
-                 "nstlist is %d, which is slower.",
-                 (long long)d->span.resume->step, run->engine.search_interval);
-    return status;
-}
-
-/* A checkpoint if the run could go on from where it stopped, or else the structure before the
- * trouble. The error says which. */
-static void save_remains(dynamics *d, const tsr_inquest *inquest, tsr_error *err)
-{
-    mdrun *run = d->run;
-    const tsr_state *before = inquest->before;
-    const bool checkpoints =
-        inquest->may_continue && before->step > d->first_step && isfinite(checkpoint_period(d));
-    if (checkpoints)
-        submit_late(run->console.writer, &(tsr_snapshot){TSR_DUE_CHECKPOINT, .state = *before});
-
-    tsr_error later;
-    const char *path = NULL;
-    tsr_status status = mdrun_drain_output(run, TSR_OK, &later);
-    if (status == TSR_OK && before && !checkpoints)
-        status = tsr_recorder_write_structure(run->recorder, before, &path, &later);
-    if (status != TSR_OK)
-        tsr_extend_message(err, ". Besides, %s", later.message);
-    else if (checkpoints)
-        tsr_extend_message(err, ". The checkpoint holds step %lld", (long long)before->step);
-    else if (path)
-        tsr_extend_message(err, ". The structure before step %lld is in %s",
-                           (long long)before->step, path);
-}
-
-/* Returns TSR_OK if the run goes on, in a new simulation. */
-static tsr_status look_into_failure(dynamics *d, tsr_error *err)
-{
-    mdrun *run = d->run;
-    tsr_inquest inquest = {0};
-    tsr_inquest_hold(&inquest, d->simulation, &run->model, &run->engine,
-                     (tsr_witness){submit_late, run->console.writer}, err);
-    d->simulation = NULL;
-    tsr_status status = TSR_ERR_UNSTABLE;
-    if (inquest.may_continue && inquest.cutoff_fits && shorten_lists(run)) {
-        tsr_state state = *inquest.before;
-        state.origin = NULL;
-        d->span.resume = &state;
-        status = create_simulation(d, err);
-        d->span.resume = NULL;
-        d->stopping = false;
-    }
-    if (status == TSR_OK)
-        restart_clocks(d, true);
-    else
-        save_remains(d, &inquest, err);
-    tsr_inquest_close(&inquest);
-    return status;
-}
-
 static tsr_status simulate(dynamics *d, tsr_error *err)
 {
-    announce(d);
+    announce(&d->course);
     start_clocks(d);
     for (;;) {
         const tsr_status status = step_to_the_end(d, err);
-        if (!tsr_simulation_failure(d->simulation)) return status;
-        TSR_TRY(look_into_failure(d, err));
+        if (!tsr_simulation_failure(d->course.simulation)) return status;
+        TSR_TRY(course_recover(&d->course, err));
+        d->stopping = false;
+        restart_clocks(d, true);
     }
 }
 
@@ -253,24 +171,27 @@ static tsr_status simulate(dynamics *d, tsr_error *err)
 static void conclude(dynamics *d)
 {
     clocks end;
-    read_clocks(&end, d->step, d->simulation);
+    read_clocks(&end, d->step, d->course.simulation);
     tsr_recorder_log_summary(d->run->recorder);
     report_timing(&d->run->notes, &d->run->model, &d->timed_from, &end);
 }
 
 tsr_status run_dynamics(mdrun *run, tsr_error *err)
 {
-    dynamics d = {.run = run, .span.resume = run->resume ? &run->resume->state : NULL};
-    d.first_step = run->resume ? run->resume->state.step : run->model.start.step;
-    TSR_TRY(choose_last_step(&d, err));
-    choose_mark_step(&d);
-    d.search_interval = run->engine.search_interval;
-    TSR_TRY(create_simulation(&d, err));
+    const tsr_state *resume = run->resume ? &run->resume->state : NULL;
+    dynamics d = {.run = run,
+                  .course = {.run = run,
+                             .first_step = resume ? resume->step : run->model.start.step,
+                             .span.resume = resume,
+                             .search_interval = run->engine.search_interval}};
+    TSR_TRY(choose_last_step(&d.course, err));
+    choose_mark_step(&d.course);
+    TSR_TRY(course_begin(&d.course, err));
 
     tsr_status status = mdrun_start_output(run, err);
     if (status == TSR_OK) status = simulate(&d, err);
     status = mdrun_drain_output(run, status, err);
     if (status == TSR_OK) conclude(&d);
-    tsr_simulation_destroy(d.simulation);
+    tsr_simulation_destroy(d.course.simulation);
     return status;
 }

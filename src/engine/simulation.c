@@ -5,8 +5,6 @@
 #include "engine/explain.h"
 #include "engine/runner.h"
 
-#include <inttypes.h>
-
 enum {
     FENCES = 8, /* enough queued work for a GPU to outlast a time slice of the file writer */
     FRAMES = 2,
@@ -140,8 +138,8 @@ static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
     return tsr_device_finish(system->device, err);
 }
 
-static tsr_status create(const tsr_model *model, const tsr_engine_options *options,
-                         const tsr_span *span, tsr_simulation **out, tsr_error *err)
+tsr_status tsr_simulation_create_at(const tsr_model *model, const tsr_engine_options *options,
+                                    const tsr_span *span, tsr_simulation **out, tsr_error *err)
 {
     tsr_pool pool = {0};
     tsr_simulation *sim = TSR_NEW(&pool, tsr_simulation, 1);
@@ -153,73 +151,6 @@ static tsr_status create(const tsr_model *model, const tsr_engine_options *optio
     else
         tsr_simulation_destroy(sim);
     return status;
-}
-
-/* Virtual sites follow from the atoms. */
-static bool atoms_agree(const tsr_topology *topology, const tsr_vec3 *a, const tsr_vec3 *b)
-{
-    for (int i = 0; i < topology->atom_count; i++)
-        if (topology->mass[i] > 0 && (a[i].x != b[i].x || a[i].y != b[i].y || a[i].z != b[i].z))
-            return false;
-    return true;
-}
-
-/* Does the steps before `goal` without output. Returns whether they lead to it. */
-static bool replay(tsr_simulation *sim, const tsr_state *goal)
-{
-    const tsr_system *system = &sim->system;
-    if (tsr_schedule_last_search(&sim->schedule, goal->step) != sim->schedule.first_step)
-        return false;
-    sim->schedule.mark_step = goal->step - 1;
-    for (const tsr_snapshot *at = NULL; !at || !(at->due & TSR_DUE_MARK);)
-        if (tsr_simulation_advance(sim, &at, &(tsr_error){0}) != TSR_OK) return false;
-
-    const tsr_topology *topology = &system->model->topology;
-    const size_t bytes = (size_t)topology->atom_count * sizeof(tsr_vec3);
-    const frame *reached = &sim->frames[0];
-    tsr_domain_store(&system->domain);
-    tsr_download(system->device, reached->x, system->domain.x_of_atom, bytes);
-    tsr_download(system->device, reached->v, system->domain.v_of_atom, bytes);
-    return atoms_agree(topology, reached->x, goal->x) && atoms_agree(topology, reached->v, goal->v);
-}
-
-static tsr_status create_from_origin(const tsr_model *model, const tsr_engine_options *options,
-                                     const tsr_span *span, tsr_simulation **out, tsr_error *err)
-{
-    const tsr_state *origin = span->resume->origin;
-    const tsr_span longer = {origin == &model->start ? NULL : origin, span->last_step, -1};
-    tsr_simulation *sim = NULL;
-    tsr_engine_options again = *options;
-    (void)create(model, options, &longer, &sim, err); /* a lasting failure recurs below */
-    if (sim) {
-        if (replay(sim, span->resume)) {
-            sim->schedule.mark_step = span->mark_step;
-            *out = sim;
-            return TSR_OK;
-        }
-        tsr_simulation_destroy(sim);
-        again.notes = (tsr_notes){0}; /* they would be the same */
-    }
-    TSR_TRY(create(model, &again, span, out, err));
-    tsr_note(&options->notes, TSR_NOTE,
-             "NOTE: the run input, device, program or -nstlist is not that of the checkpoint, so "
-             "step %" PRId64 " starts with a new pair list: valid, but not exact to the bit.",
-             span->resume->step);
-    return TSR_OK;
-}
-
-tsr_status tsr_simulation_create(const tsr_model *model, const tsr_engine_options *options,
-                                 const tsr_span *span, tsr_simulation **out, tsr_error *err)
-{
-    const tsr_state *resume = span->resume;
-    const int64_t first_step = resume ? resume->step : model->settings.first_step;
-    if (span->last_step < first_step)
-        return tsr_fail(err, TSR_ERR_INPUT,
-                        "the run would end at step %" PRId64 ", before its start at %" PRId64,
-                        span->last_step, first_step);
-    if (resume && resume->origin && resume->origin->step < first_step)
-        return create_from_origin(model, options, span, out, err);
-    return create(model, options, span, out, err);
 }
 
 void tsr_simulation_destroy(tsr_simulation *simulation)

@@ -32,6 +32,9 @@ typedef struct tsr_span {
  * from the state itself, with a note. */
 tsr_status tsr_simulation_create(const tsr_model *model, const tsr_engine_options *options,
                                  const tsr_span *span, tsr_simulation **out, tsr_error *err);
+/* Likewise, but it starts from the state itself, whatever its origin. */
+tsr_status tsr_simulation_create_at(const tsr_model *model, const tsr_engine_options *options,
+                                    const tsr_span *span, tsr_simulation **out, tsr_error *err);
 void tsr_simulation_destroy(tsr_simulation *simulation); /* accepts NULL */
 
 /* Runs until the next snapshot, which is valid until the next call. Snapshots come in order: one
