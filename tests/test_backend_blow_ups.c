@@ -111,10 +111,42 @@ static void test_wild_starting_velocities_are_blamed(tsr_test *t)
     const tsr_vec3 *x = &model->start.x[30];
     const tsr_vec3 normal = tsr_cross(tsr_sub(x[1], x[0]), tsr_sub(x[2], x[0]));
     model->start.v[31] = tsr_scale(250 / sqrtf(tsr_norm2(normal)), normal);
+    for (int is_new = 0; is_new < 2; is_new++) { /* a new run first constrains its velocities */
+        model->settings.continuation = !is_new;
+        TSR_EXPECT(t, blow_up(t, model).before.step == 0);
+        EXPECT_SAID(t, "at step 0 atom 31 (");
+        EXPECT_SAID(t, "constraints");
+        EXPECT_SAID(t, "starting velocities");
+    }
+}
+
+/* Ordinary forces and velocities do wild things in such a step, but are not to blame. */
+static void test_a_long_time_step_is_blamed(tsr_test *t)
+{
+    tsr_model *model = tsr_test_water(t, TSR_DODECAHEDRON, 2);
+    model->settings.dt = 0.05;
+    for (int is_new = 0; is_new < 2; is_new++) {
+        model->settings.continuation = !is_new;
+        TSR_EXPECT(t, blow_up(t, model).before.step == 0);
+        EXPECT_SAID(t, "the time step, dt = 0.05 ps, is too long");
+        EXPECT_SAID(t, "about 0.002 ps");
+    }
+}
+
+/* It breaks many waters at once, also beyond the cut-off. */
+static void test_a_huge_charge_is_blamed_whatever_the_threads(tsr_test *t)
+{
+    tsr_model *model = tsr_test_water(t, TSR_DODECAHEDRON, 2);
+    model->topology.charge[90] = 500;
+    const int threads = t->device.threads;
+    t->device.threads = 1;
     blow_up(t, model);
-    EXPECT_SAID(t, "at step 0 atom 31 (");
-    EXPECT_SAID(t, "constraints");
-    EXPECT_SAID(t, "starting velocities");
+    EXPECT_SAID(t, "atom 91 has a charge of 500 e");
+    const tsr_error alone = t->err;
+    t->device.threads = 3;
+    blow_up(t, model);
+    if (t->device.backend == TSR_BACKEND_SIMD) EXPECT_SAID(t, alone.message);
+    t->device.threads = threads;
 }
 
 /* The atom coasts to the end of a FENE bond, whose force then has no value. That takes longer than
@@ -230,6 +262,8 @@ TSR_TESTS(TSR_TEST(test_an_overlap_is_traced_to_its_pair),
           TSR_TEST(test_the_onset_is_found_before_the_alarm),
           TSR_TEST(test_a_stiff_bond_is_named_with_its_period),
           TSR_TEST(test_wild_starting_velocities_are_blamed),
+          TSR_TEST(test_a_long_time_step_is_blamed),
+          TSR_TEST(test_a_huge_charge_is_blamed_whatever_the_threads),
           TSR_TEST(test_a_late_failure_is_timed_to_the_step),
           TSR_TEST(test_a_shrinking_box_lasts_until_twice_the_cutoff),
           TSR_TEST(test_a_box_that_jumps_is_blamed_on_the_barostat),

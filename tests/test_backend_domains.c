@@ -66,8 +66,8 @@ static outcome run_domains(tsr_test *t, const tsr_model *model, int count)
     tsr_nonbonded *modules[MOST_DOMAINS] = {0};
     tsr_domain domains[MOST_DOMAINS];
     bool ok = TSR_EXPECT_OK(t, tsr_groups_find(model, &t->pool, &groups, &t->err)) &&
-              TSR_EXPECT_OK(
-                  t, tsr_prepare_start(model, &groups, &model->start, &t->pool, &start, &t->err));
+              TSR_EXPECT_OK(t, tsr_prepare_start(model, &groups, &model->start, &t->pool, &start,
+                                                 &(int){0}, &t->err));
     for (int d = 0; ok && d < count; d++) {
         ok = TSR_EXPECT_OK(t, tsr_device_open(&t->device, &silence, &devices[d], &t->err)) &&
              TSR_EXPECT_OK(t, tsr_domain_create_slab(devices[d], model, &groups,

@@ -78,7 +78,8 @@ static tsr_state displaced(tsr_test *t, const tsr_model *model, const tsr_state 
     tsr_groups groups;
     tsr_state placed;
     TSR_EXPECT_OK(t, tsr_groups_find(&moved, &t->pool, &groups, &t->err));
-    TSR_EXPECT_OK(t, tsr_prepare_start(&moved, &groups, NULL, &t->pool, &placed, &t->err));
+    TSR_EXPECT_OK(t,
+                  tsr_prepare_start(&moved, &groups, NULL, &t->pool, &placed, &(int){0}, &t->err));
     return placed;
 }
 

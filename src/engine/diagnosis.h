@@ -7,6 +7,7 @@
 typedef struct tsr_evidence {
     const tsr_state *state; /* before the step in which the trouble began */
     int atom;               /* one that this step hurt; -1 if none is known */
+    const tsr_vec3 *f;      /* in this step, or NULL */
     double strain;          /* the relative change of the box in the barostat's latest move */
 } tsr_evidence;
 

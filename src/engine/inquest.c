@@ -11,6 +11,10 @@
 static const double leap = 10;
 static const double least_energy = 25; /* kJ/mol: that of the fastest atom at room temperature */
 
+/* Threads stop at the first alarm, so of several atoms that fail in one step, only a single thread
+ * always names the same. Beyond this size, that is not worth the wait. */
+enum { MOST_ATOMS_FOR_ONE_THREAD = 100000 };
+
 typedef struct fastest_atom {
     int atom;
     double energy; /* kJ/mol */
@@ -72,6 +76,7 @@ static tsr_status retrace(trail *t, const tsr_engine_options *options, const tsr
     tsr_simulation **replay = &t->inquest->replay;
     tsr_engine_options quiet = *options;
     quiet.notes = (tsr_notes){0};
+    if (t->model->topology.atom_count <= MOST_ATOMS_FOR_ONE_THREAD) quiet.device.threads = 1;
     TSR_TRY(tsr_simulation_create(t->model, &quiet, &failure->replay, replay, err));
     const tsr_snapshot *snapshot = NULL;
     while (failure->replay.mark_step >= 0 && !(snapshot && (snapshot->due & TSR_DUE_MARK)))
@@ -97,6 +102,7 @@ static void conclude(trail *t, const tsr_failure *failure, tsr_error *err)
 
     const tsr_evidence evidence = {.state = inquest->before,
                                    .atom = has_onset ? t->onset_atom : failure->atom,
+                                   .f = has_onset ? NULL : failure->f,
                                    .strain = t->strain};
     if (has_onset || tsr_box_has_jumped(t->strain) || !(failure->alarms & TSR_ALARMS_OF_LIMITS))
         tsr_diagnose(t->model, &evidence, err);

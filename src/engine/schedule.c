@@ -22,6 +22,7 @@ unsigned tsr_schedule_due(const tsr_schedule *schedule, int64_t step)
     if (step == schedule->origin_step || schedule->is_watched ||
         (tsr_is_on(step, schedule->keep_interval) && step != schedule->first_step))
         due |= TSR_DUE_ORIGIN;
+    if (schedule->is_watched) due |= TSR_DUE_F;
     if (step == schedule->mark_step) due |= TSR_DUE_MARK;
     if (step == schedule->last_step) due |= TSR_DUE_LAST | TSR_DUE_ENERGY | TSR_DUE_LOG;
     return schedule->switches.never_energy ? due & ~(unsigned)TSR_HAS_ENERGIES : due;

@@ -14,7 +14,7 @@ typedef struct tsr_schedule {
     tsr_switches switches;
     int64_t first_step, last_step, mark_step, checkpoint_step, origin_step;
     int keep_interval; /* a multiple of the search interval, or 0; like origin_step */
-    bool is_watched;   /* every step is like origin_step */
+    bool is_watched;   /* every step is like origin_step, and gives its forces */
     bool is_new_run, always_checkpoints;
     bool is_at_input; /* a state at the run input's first step has that input's velocities */
     bool anneals, starts_at_whole_step;

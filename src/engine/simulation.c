@@ -128,7 +128,7 @@ static tsr_status set_up(tsr_simulation *sim, const tsr_model *model,
     sim->schedule.is_at_input = !span->resume || span->resume->origin == &model->start;
     plan_origins(sim, model);
     TSR_TRY(tsr_pool_status(&system->pool, err));
-    TSR_TRY(tsr_system_audit_forces(system, err));
+    TSR_TRY(tsr_system_audit_start(system, err));
     sim->snapshot.state.step = system->start.step - 1;
     sim->next_step = sim->unfenced_step = system->start.step;
     sim->redone_step = -1;
@@ -302,6 +302,7 @@ static tsr_status fail(tsr_simulation *sim, const fence *f, tsr_error *err)
     if (schedule->is_watched) {
         read_fence(sim, f);
         sim->failure.state = &sim->snapshot.state;
+        sim->failure.f = sim->snapshot.f;
     }
     return tsr_system_explain(&sim->system, *f->alarm, step, err);
 }
@@ -329,6 +330,10 @@ tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot
 
 void tsr_simulation_watch(tsr_simulation *simulation)
 {
+    const tsr_system *system = &simulation->system;
+    const size_t bytes = (size_t)system->domain.atoms.count * sizeof(tsr_vec3);
+    for (frame *f = simulation->frames; f < simulation->frames + FRAMES; f++)
+        if (!f->f) f->f = tsr_device_alloc_staging(system->device, bytes);
     simulation->schedule.is_watched = true;
 }
 

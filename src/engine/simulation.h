@@ -44,8 +44,8 @@ void tsr_simulation_destroy(tsr_simulation *simulation); /* accepts NULL */
 tsr_status tsr_simulation_advance(tsr_simulation *simulation, const tsr_snapshot **out,
                                   tsr_error *err);
 
-/* From now on every step gives a snapshot with the whole state. Only before the first step, or at
- * a mark that precedes a pair search. */
+/* From now on every step gives a snapshot with the whole state and the forces. Only before the
+ * first step, or at a mark that precedes a pair search. */
 void tsr_simulation_watch(tsr_simulation *simulation);
 
 typedef struct tsr_failure {
@@ -55,6 +55,7 @@ typedef struct tsr_failure {
     int atom;               /* -1 if none is to blame */
     tsr_vec3 box[3];        /* as the step left it */
     const tsr_state *state; /* before the step; NULL unless the run was watched */
+    const tsr_vec3 *f;      /* in the step, without those that have no value; likewise */
     tsr_span replay;        /* leads to the failure again, with a mark to watch from, or none */
 } tsr_failure;
 

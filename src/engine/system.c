@@ -87,13 +87,15 @@ static tsr_status find_groups(tsr_system *system, tsr_groups *groups, tsr_error 
 static tsr_status start_pulling(tsr_system *system, const tsr_groups *groups, bool is_new,
                                 tsr_error *err)
 {
-    if (is_new && !system->model->settings.continuation && tsr_pull_constrains(system->pull)) {
+    if (is_new && system->too_fast < 0 && !system->model->settings.continuation &&
+        tsr_pull_constrains(system->pull)) {
         TSR_TRY(tsr_pull_constrain_start(system->pull, &system->start, err));
         tsr_model fitted = *system->model;
         fitted.settings.continuation = true;
         fitted.start = system->start;
         fitted.start.has_kinetic = false;
-        TSR_TRY(tsr_prepare_start(&fitted, groups, NULL, &system->pool, &system->start, err));
+        TSR_TRY(tsr_prepare_start(&fitted, groups, NULL, &system->pool, &system->start,
+                                  &system->too_fast, err));
     }
     system->start.pull_centres = tsr_pull_load(system->pull, &system->start);
     return TSR_OK;
@@ -110,7 +112,9 @@ tsr_status tsr_system_open(tsr_system *system, const tsr_model *model,
     TSR_TRY(check_switches(&system->switches, &model->settings, err));
     tsr_groups groups;
     TSR_TRY(find_groups(system, &groups, err));
-    TSR_TRY(tsr_prepare_start(model, &groups, resume, &system->pool, &system->start, err));
+    system->too_fast = -1;
+    TSR_TRY(tsr_prepare_start(model, &groups, resume, &system->pool, &system->start,
+                              &system->too_fast, err));
 
     TSR_TRY(tsr_device_open(&options->device, &system->notes, &system->device, err));
     const bool on_gpu = tsr_device_describe(system->device)->runs_blocks;
@@ -214,13 +218,29 @@ static bool fetch_pair_forces(const tsr_system *system, tsr_vec3 *f)
     return is_quiet;
 }
 
-tsr_status tsr_system_audit_forces(tsr_system *system, tsr_error *err)
+static void raise_alarm(const tsr_system *system, int cause, int atom)
 {
+    const tsr_atoms *atoms = &system->domain.atoms;
+    tsr_pool scratch = {0};
+    int *slot_of_atom = TSR_NEW(&scratch, int, atom + 1);
+    if (slot_of_atom)
+        tsr_download(system->device, slot_of_atom, atoms->slot_of_atom,
+                     (size_t)(atom + 1) * sizeof(int));
+    const tsr_alarm alarm = {cause, slot_of_atom ? slot_of_atom[atom] + 1 : 0, 0};
+    tsr_upload(system->device, atoms->forces.alarm, &alarm, sizeof alarm);
+    tsr_pool_free(&scratch);
+}
+
+tsr_status tsr_system_audit_start(tsr_system *system, tsr_error *err)
+{
+    if (system->too_fast >= 0) {
+        raise_alarm(system, TSR_ALARM_CONSTRAINT, system->too_fast);
+        return TSR_OK;
+    }
     tsr_atoms *atoms = (tsr_atoms *)atoms_for(system, TSR_SLOW_NONBONDED);
     tsr_pool scratch = {0};
     tsr_vec3 *usual = TSR_NEW(&scratch, tsr_vec3, atoms->count);
     tsr_vec3 *wide = TSR_NEW(&scratch, tsr_vec3, atoms->count);
-    int *slot_of_atom = TSR_NEW(&scratch, int, atoms->count);
     const tsr_status status = tsr_pool_status(&scratch, err);
     if (status == TSR_OK && fetch_pair_forces(system, usual)) {
         const float limit = atoms->forces.narrow_limit;
@@ -233,12 +253,7 @@ tsr_status tsr_system_audit_forces(tsr_system *system, tsr_error *err)
             if (tsr_norm1(tsr_sub(usual[atom], wide[atom])) > TSR_NARROW_FORCE_ALARM + rounding)
                 break;
         }
-        if (atom < atoms->count) {
-            tsr_download(system->device, slot_of_atom, atoms->slot_of_atom,
-                         (size_t)atoms->count * sizeof(int));
-            const tsr_alarm alarm = {TSR_ALARM_FORCE_CAPPED, slot_of_atom[atom] + 1, 0};
-            tsr_upload(system->device, system->domain.atoms.forces.alarm, &alarm, sizeof alarm);
-        }
+        if (atom < atoms->count) raise_alarm(system, TSR_ALARM_FORCE_CAPPED, atom);
     }
     tsr_pool_free(&scratch);
     return status;

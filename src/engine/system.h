@@ -22,6 +22,7 @@ typedef struct tsr_system {
     tsr_switches switches;
     tsr_device *device;
     tsr_state start; /* as tsr_prepare_start left it */
+    int too_fast;    /* likewise, or -1 */
     tsr_list_plan lists;
     tsr_domain domain;
     tsr_site_kernels sites;
@@ -56,7 +57,8 @@ tsr_box tsr_system_box(const tsr_system *system); /* waits */
 
 /* A force that grows raises an alarm long before its 32 bits wrap around, but a run might start
  * beyond that point. So this sums the pair forces both in the usual way and in 64 bits alone. If
- * they differ it raises the alarm, for the first step to find. */
-tsr_status tsr_system_audit_forces(tsr_system *system, tsr_error *err);
+ * they differ it raises the alarm, for the first step to find; also for an atom that is too fast.
+ */
+tsr_status tsr_system_audit_start(tsr_system *system, tsr_error *err);
 
 #endif

@@ -78,7 +78,8 @@ static int fit_team(const fitter *f, const tsr_groups *groups, int team)
     return -1;
 }
 
-static tsr_status fit_constraints(fitter f, const tsr_groups *groups, tsr_error *err)
+/* Likewise. */
+static int fit_constraints(fitter f, const tsr_groups *groups)
 {
     int failed = -1;
     for (int g = 0; g < groups->count && failed < 0; g++) {
@@ -88,23 +89,28 @@ static tsr_status fit_constraints(fitter f, const tsr_groups *groups, tsr_error 
     }
     for (int team = 0; team < groups->networks.teams && failed < 0; team++)
         failed = fit_team(&f, groups, team);
-    if (failed < 0) return TSR_OK;
-    return tsr_fail(err, TSR_ERR_INPUT,
-                    "the constraints on atom %d cannot be satisfied at the start; check the "
-                    "positions and velocities of its molecule",
-                    failed + 1);
+    return failed;
 }
 
-static tsr_status constrain_start(const tsr_settings *settings, const tsr_groups *groups,
-                                  tsr_box box, tsr_state *state, tsr_error *err)
+static tsr_status constrain_start(const tsr_model *model, const tsr_groups *groups, tsr_box box,
+                                  tsr_state *state, int *too_fast, tsr_error *err)
 {
-    TSR_TRY(fit_constraints((fitter){POSITIONS, 0, box, state}, groups, err));
-    if (settings->method == TSR_VELOCITY_VERLET)
-        return fit_constraints((fitter){INSTANT_SPEEDS, 1, box, state}, groups, err);
-    if (!tsr_is_dynamics(settings->method) || settings->method == TSR_BROWNIAN_DYNAMICS)
+    const tsr_settings *settings = &model->settings;
+    int failed = fit_constraints((fitter){POSITIONS, 0, box, state}, groups);
+    if (failed < 0 && settings->method == TSR_VELOCITY_VERLET)
+        failed = fit_constraints((fitter){INSTANT_SPEEDS, 1, box, state}, groups);
+    if (failed >= 0)
+        return tsr_fail(err, TSR_ERR_INPUT,
+                        "before step %lld, the constraints on %s cannot be satisfied at the start. "
+                        "Likely cause: the atoms of its molecule overlap or are out of order in "
+                        "the starting structure, or its constraints contradict each other",
+                        (long long)state->step, tsr_name_atom(&model->topology, failed).text);
+    if (!tsr_is_dynamics(settings->method) || settings->method == TSR_VELOCITY_VERLET ||
+        settings->method == TSR_BROWNIAN_DYNAMICS)
         return TSR_OK;
     tsr_groups_follow_lambda(groups, &settings->alchemy, state->step, -1);
-    return fit_constraints((fitter){STEP_BACK, (float)-settings->dt, box, state}, groups, err);
+    *too_fast = fit_constraints((fitter){STEP_BACK, (float)-settings->dt, box, state}, groups);
+    return TSR_OK;
 }
 
 /* An atom that is no virtual site, as the integrator sees it. */
@@ -162,7 +168,7 @@ static void measure_kinetic(const mover *movers, int count, int baths, tsr_state
 }
 
 static tsr_status prepare(const tsr_model *model, const tsr_groups *groups, bool is_new,
-                          tsr_pool *scratch, tsr_state *state, tsr_error *err)
+                          tsr_pool *scratch, tsr_state *state, int *too_fast, tsr_error *err)
 {
     const tsr_topology *topology = &model->topology;
     const tsr_settings *settings = &model->settings;
@@ -175,7 +181,7 @@ static tsr_status prepare(const tsr_model *model, const tsr_groups *groups, bool
     if (is_new && !settings->continuation) {
         for (const mover *m = movers; m < movers + count; m++)
             *m->v = tsr_mobile_part(m->frozen, *m->v);
-        TSR_TRY(constrain_start(settings, groups, box, state, err));
+        TSR_TRY(constrain_start(model, groups, box, state, too_fast, err));
         if (settings->momentum_interval > 0) remove_momentum(model, movers, count);
     }
     tsr_groups_follow_lambda(groups, &settings->alchemy, state->step, 0);
@@ -186,7 +192,7 @@ static tsr_status prepare(const tsr_model *model, const tsr_groups *groups, bool
 }
 
 tsr_status tsr_prepare_start(const tsr_model *model, const tsr_groups *groups,
-                             const tsr_state *resume, tsr_pool *pool, tsr_state *out,
+                             const tsr_state *resume, tsr_pool *pool, tsr_state *out, int *too_fast,
                              tsr_error *err)
 {
     const tsr_state *from = resume ? resume : &model->start;
@@ -204,7 +210,7 @@ tsr_status tsr_prepare_start(const tsr_model *model, const tsr_groups *groups,
     if (from->baths) memcpy(out->baths, from->baths, baths * sizeof *out->baths);
 
     tsr_pool scratch = {0};
-    const tsr_status status = prepare(model, groups, !resume, &scratch, out, err);
+    const tsr_status status = prepare(model, groups, !resume, &scratch, out, too_fast, err);
     tsr_pool_free(&scratch);
     return status;
 }
