@@ -253,7 +253,7 @@ static int find_bullet(const tsr_model *model)
 {
     if (model->settings.method == TSR_BROWNIAN_DYNAMICS) return -1;
     const int atom = find_fastest_atom(model, model->start.v);
-    const double speed = sqrt(tsr_norm2(model->start.v[atom]));
+    const double speed = sqrtf(tsr_norm2(model->start.v[atom]));
     const double energy = 0.5 * model->topology.mass[atom] * speed * speed;
     return speed * model->settings.dt > wild_move && energy > wild_energy ? atom : -1;
 }
@@ -264,7 +264,7 @@ static void blame_bullet(const tsr_model *model, int atom, tsr_error *err)
         err,
         ". At the start, %s moves at %.3g nm/ps. Likely cause: the starting velocities are too "
         "high for the time step, dt = %g ps; shorten dt, or draw new ones with gen-vel",
-        tsr_name_atom(&model->topology, atom).text, sqrt(tsr_norm2(model->start.v[atom])),
+        tsr_name_atom(&model->topology, atom).text, sqrtf(tsr_norm2(model->start.v[atom])),
         model->settings.dt);
 }
 
