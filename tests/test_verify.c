@@ -7,12 +7,18 @@
 
 static const tsr_engine_options on_cpu = {.device = {.backend = TSR_BACKEND_CPU, .threads = 1}};
 
-static const tsr_findings *audit_of(tsr_test *t, const tsr_model *model, int64_t steps)
+static const tsr_findings *audit_with(tsr_test *t, const tsr_model *model,
+                                      const tsr_engine_options *options, int64_t steps)
 {
     tsr_audit *audit = TSR_NEW(&t->pool, tsr_audit, 1);
-    TSR_EXPECT_OK(t, tsr_audit_run(model, &on_cpu, steps, audit, &t->err));
+    TSR_EXPECT_OK(t, tsr_audit_run(model, options, steps, audit, &t->err));
     tsr_pool_free(&audit->pool);
     return &audit->findings;
+}
+
+static const tsr_findings *audit_of(tsr_test *t, const tsr_model *model, int64_t steps)
+{
+    return audit_with(t, model, &on_cpu, steps);
 }
 
 static void expect_accurate(tsr_test *t, const tsr_findings *findings)
@@ -64,7 +70,8 @@ static void test_overlapping_atoms_are_not_judged(tsr_test *t)
     tsr_model *model = tsr_test_scatter(t, 20, box, 0.3);
     model->topology.lj_type[0] = model->topology.lj_type[1] = TSR_TEST_CARBON;
     model->start.x[1] = tsr_add(model->start.x[0], tsr_vec(1e-3f, 0, 0));
-    EXPECT_OUTCOME(t, audit_of(t, model, 1), "The first step", TSR_FAILED);
+    const tsr_finding stop = EXPECT_OUTCOME(t, audit_of(t, model, 1), "The first step", TSR_FAILED);
+    TSR_EXPECT(t, strstr(stop.remark, "Likely cause") != NULL);
     model->settings.method = TSR_STEEPEST_DESCENT;
     const tsr_findings *findings = audit_of(t, model, 0);
     EXPECT_OUTCOME(t, findings, "Forces, virial", TSR_NOT_CHECKED);
@@ -114,6 +121,15 @@ static void test_wrong_numbers_fail(tsr_test *t)
         f[atom].y = NAN;
         EXPECT_OUTCOME(t, judged(t, &bad, &y), "Forces, largest", TSR_FAILED);
     }
+}
+
+/* The engine is as accurate as the input asks, and that is wrong by a tenth of the force. */
+static void test_coarse_ewald_sums_fail(tsr_test *t)
+{
+    tsr_model *model = tsr_test_water(t, TSR_CUBE, 2.0);
+    model->settings.potential.ewald_rtol = 0.1;
+    const tsr_finding rms = EXPECT_OUTCOME(t, audit_of(t, model, 1), "Forces, r.m.s.", TSR_FAILED);
+    TSR_EXPECT(t, strstr(rms.remark, "lower fourierspacing or ewald-rtol") != NULL);
 }
 
 static tsr_model *field_water(tsr_test *t)
@@ -169,9 +185,32 @@ static void test_a_time_step_that_is_too_long_fails(tsr_test *t)
     tsr_model *model = settled_water(t);
     model->settings.dt = 0.01;
     model->settings.step_count = -1;
-    EXPECT_OUTCOME(t, audit_of(t, model, 400), "Drift", TSR_FAILED);
+    const tsr_finding stop = EXPECT_OUTCOME(t, audit_of(t, model, 400), "The run", TSR_FAILED);
+    TSR_EXPECT(t, strstr(stop.remark, "Likely cause") != NULL);
     model->settings.step_count = 0; /* the run that is asked for ends in time */
-    EXPECT_OUTCOME(t, audit_of(t, model, 400), "Drift", TSR_NOT_CHECKED);
+    EXPECT_OUTCOME(t, audit_of(t, model, 400), "The run", TSR_NOT_CHECKED);
+}
+
+/* mdrun goes on from there with shorter lists, until the cut-off itself is too long. */
+static void test_a_box_that_shrinks_below_its_lists_is_no_failure(tsr_test *t)
+{
+    tsr_vec3 box[3];
+    tsr_test_box(TSR_DODECAHEDRON, 3, box);
+    tsr_model *model = tsr_test_scatter(t, 3, box, 0.5);
+    tsr_settings *s = &model->settings;
+    tsr_test_set_cutoff(model, 1);
+    s->potential.coulomb = TSR_COULOMB_REACTION_FIELD;
+    s->list.drift_tolerance = 1e-9;
+    s->step_count = -1;
+    s->barostat.kind = TSR_BERENDSEN_BAROSTAT;
+    s->barostat.interval = 1;
+    for (int d = 0; d < 3; d++) s->barostat.pressure[d] = 1e5;
+    tsr_engine_options options = on_cpu;
+    options.search_interval = 200;
+    const tsr_findings *findings = audit_with(t, model, &options, 2000);
+    TSR_EXPECT(t, strstr(EXPECT_OUTCOME(t, findings, "Drift", TSR_NOT_CHECKED).remark, "shrank"));
+    options.search_interval = 1;
+    EXPECT_OUTCOME(t, audit_with(t, model, &options, 2000), "The run", TSR_FAILED);
 }
 
 static tsr_finding drift_of(tsr_test *t, const tsr_model *model, double slope, double noise)
@@ -258,7 +297,8 @@ TSR_TESTS(TSR_TEST(test_good_inputs_of_many_kinds_pass),
           TSR_TEST(test_pairs_at_the_cut_off_raise_no_alarm),
           TSR_TEST(test_overlapping_atoms_are_not_judged), TSR_TEST(test_wrong_numbers_fail),
           TSR_TEST(test_a_list_that_is_too_short_fails), TSR_TEST(test_a_run_that_heats_fails),
-          TSR_TEST(test_a_time_step_that_is_too_long_fails),
+          TSR_TEST(test_a_time_step_that_is_too_long_fails), TSR_TEST(test_coarse_ewald_sums_fail),
+          TSR_TEST(test_a_box_that_shrinks_below_its_lists_is_no_failure),
           TSR_TEST(test_drift_has_an_honest_error_bar),
           TSR_TEST(test_the_converged_mesh_gives_the_direct_sums),
           TSR_TEST(test_cells_find_what_trying_every_pair_finds))

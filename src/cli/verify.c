@@ -109,6 +109,7 @@ static tsr_status run_verify(const option_value *of, tsr_pool *pool, verify_repo
     TSR_TRY(choose_hardware(&as_mdrun, &engine.notes, &engine.device, err));
     report->path = as_mdrun.of[OPT_S].text;
     TSR_TRY(tsr_tpr_read(report->path, &report->model, err));
+    print_verify_title(report);
     TSR_TRY(tsr_audit_run(&report->model, &engine, of[VERIFY_NSTEPS].integer, &report->audit, err));
     if (of[VERIFY_GMX].on && report->audit.has_energies) compare(report);
     print_verify_report(report);

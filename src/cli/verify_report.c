@@ -132,11 +132,16 @@ static void print_verdict(const tsr_findings *findings)
                  passed, failed, tsr_count_outcomes(findings, TSR_NOT_CHECKED));
 }
 
+void print_verify_title(const verify_report *report)
+{
+    (void)printf("tessera " TSR_VERSION " verify\nInput   %s: %d atoms\n", report->path,
+                 report->model.topology.atom_count);
+    (void)fflush(stdout);
+}
+
 void print_verify_report(const verify_report *report)
 {
     const tsr_findings *findings = &report->audit.findings;
-    (void)printf("tessera " TSR_VERSION " verify\nInput   %s: %d atoms\n", report->path,
-                 report->model.topology.atom_count);
     print_choices(report);
     for (int n = 0; n < findings->count; n++) {
         if (n == 0 || findings->of[n].topic != findings->of[n - 1].topic)

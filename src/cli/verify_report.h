@@ -13,6 +13,8 @@ typedef struct verify_report {
     double speed; /* ours, in ns a day; 0 if it was not timed */
 } verify_report;
 
+/* The first lines of the page, before the wait; and the rest. */
+void print_verify_title(const verify_report *report);
 void print_verify_report(const verify_report *report);
 
 #endif

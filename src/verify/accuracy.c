@@ -15,6 +15,9 @@ static const double sum_rounding = 2e-6, force_rounding = 1e-5, worst_force_roun
  * cancel. The error of a force above that of a clash is scaled down in proportion. */
 static const double thermal_force = 1e3, clash_force = 1e4;
 
+/* Of the r.m.s. force: no input's Ewald sums excuse more. The defaults err by 0.07% in water. */
+static const double most_ewald_error = 0.01;
+
 /* A tuned split makes other random errors than the input's, which hold over this distance, in nm;
  * and may bias the pressure by this much, in bar. */
 static const double error_range = 0.1, tuned_pressure = 0.5;
@@ -91,11 +94,21 @@ static void judge_forces(const tsr_probe *probe, const force_tallies *t, tsr_fin
     const char *basis = basis_of_forces(&probe->subject.model);
     const double chance = 1 / sqrt(t->size.count);
     const double floor_of_worst = worst_force_rounding * fmax(t->size.largest, thermal_force);
-    const double floor_of_rms =
-        force_rounding * fmax(rms_of(t->size), thermal_force) + chance * floor_of_worst;
-    tsr_judge(findings, TSR_ON_FORCES, "Forces, r.m.s.",
-              (tsr_measurement){rms_of(t->size), rms_of(t->engine), 0,
-                                (margin + 3 * chance) * rms_of(t->asked) + floor_of_rms, basis});
+    const double typical = fmax(rms_of(t->size), thermal_force);
+    const double as_asked = (margin + 3 * chance) * rms_of(t->asked) + force_rounding * typical +
+                            chance * floor_of_worst;
+    const bool is_coarse =
+        basis != by_precision && margin * rms_of(t->asked) > most_ewald_error * typical;
+    tsr_finding *rms =
+        tsr_judge(findings, TSR_ON_FORCES, "Forces, r.m.s.",
+                  (tsr_measurement){rms_of(t->size), rms_of(t->engine), 0,
+                                    is_coarse ? most_ewald_error * typical : as_asked,
+                                    is_coarse ? "1% of the force" : basis});
+    if (is_coarse)
+        tsr_remark(rms,
+                   "the input's own Ewald sums err by %.1e, which widens the limits that they set; "
+                   "lower fourierspacing or ewald-rtol",
+                   rms_of(t->asked));
     tsr_judge(findings, TSR_ON_FORCES, "Forces, largest",
               (tsr_measurement){t->size.largest, t->engine.largest, 0,
                                 margin_of_largest * t->asked.largest + floor_of_worst, basis});

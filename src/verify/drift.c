@@ -80,5 +80,8 @@ tsr_finding *tsr_judge_drift(const tsr_model *model, const tsr_drift *drift, con
         (float)tolerance >= (float)TSR_USUAL_TOLERANCE ? TSR_BY_TOLERANCE : TSR_BY_USUAL_TOLERANCE};
     tsr_finding *finding = tsr_judge(findings, TSR_ON_RUN, name, measured);
     tsr_excuse(finding, tsr_energy_leak(model));
+    if (finding->outcome == TSR_FAILED)
+        tsr_remark(finding, "the usual causes are a long dt, missed pairs, and forces that jump at "
+                            "the cut-off");
     return finding;
 }

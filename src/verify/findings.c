@@ -29,11 +29,19 @@ tsr_finding *tsr_state_finding(tsr_findings *findings, tsr_topic topic, const ch
     return finding;
 }
 
+void tsr_remark(tsr_finding *finding, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    (void)vsnprintf(finding->remark, sizeof finding->remark, format, values);
+    va_end(values);
+}
+
 void tsr_excuse(tsr_finding *finding, const char *reason)
 {
     if (!reason || finding->outcome == TSR_PASSED) return;
     finding->outcome = TSR_NOT_CHECKED;
-    (void)snprintf(finding->remark, sizeof finding->remark, "%s", reason);
+    tsr_remark(finding, "%s", reason);
 }
 
 int tsr_count_outcomes(const tsr_findings *findings, tsr_outcome outcome)

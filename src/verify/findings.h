@@ -49,6 +49,8 @@ tsr_finding *tsr_judge(tsr_findings *findings, tsr_topic topic, const char *name
 tsr_finding *tsr_state_finding(tsr_findings *findings, tsr_topic topic, const char *name,
                                tsr_outcome outcome, const char *format, ...) TSR_PRINTF(5);
 
+void tsr_remark(tsr_finding *finding, const char *format, ...) TSR_PRINTF(2);
+
 /* Unless the finding has passed, or the reason is NULL, it counts as not checked. */
 void tsr_excuse(tsr_finding *finding, const char *reason);
 

@@ -2,6 +2,7 @@
 
 #include "engine/evaluator.h"
 #include "engine/explain.h"
+#include "engine/inquest.h"
 
 #include <string.h>
 
@@ -20,6 +21,26 @@ tsr_model tsr_model_without_output(const tsr_model *model)
     quiet.settings.output = (tsr_output_settings){0};
     quiet.settings.alchemy.output.interval = 0;
     return quiet;
+}
+
+static void ignore_snapshot(void *context, const tsr_snapshot *snapshot)
+{
+    (void)context, (void)snapshot;
+}
+
+bool tsr_end_simulation(tsr_simulation *simulation, const tsr_model *model,
+                        const tsr_engine_options *options, tsr_error *err)
+{
+    if (!tsr_simulation_failure(simulation)) {
+        tsr_simulation_destroy(simulation);
+        return false;
+    }
+    tsr_inquest inquest = {0};
+    tsr_inquest_hold(&inquest, simulation, model, options, (tsr_witness){ignore_snapshot, NULL},
+                     err);
+    const bool lists_are_too_long = inquest.may_continue && inquest.cutoff_fits;
+    tsr_inquest_close(&inquest);
+    return lists_are_too_long;
 }
 
 static size_t vector_bytes(const tsr_model *model)
@@ -60,7 +81,7 @@ static tsr_status read_step(const reading *r, tsr_probe *probe, tsr_error *err)
     const tsr_status status = tsr_simulation_advance(simulation, &snapshot, err);
     if (status == TSR_OK) keep_energies(r, &snapshot->energies);
     if (status == TSR_OK && r->f) memcpy(r->f, snapshot->f, vector_bytes(&model));
-    tsr_simulation_destroy(simulation);
+    tsr_end_simulation(simulation, &model, r->options, err);
     return status;
 }
 

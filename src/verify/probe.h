@@ -32,6 +32,12 @@ typedef struct tsr_probe {
 tsr_status tsr_probe_start(const tsr_model *model, const tsr_engine_options *options,
                            tsr_pool *pool, tsr_probe *out, tsr_error *err);
 
+/* Destroys a simulation of that model and those options. If it has failed, `err` first gets the
+ * exact step and the likely cause, as in mdrun. Returns whether only its pair lists had become too
+ * long for the box. */
+bool tsr_end_simulation(tsr_simulation *simulation, const tsr_model *model,
+                        const tsr_engine_options *options, tsr_error *err);
+
 /* The model with no step at which anything is due. */
 tsr_model tsr_model_without_output(const tsr_model *model);
 

@@ -6,7 +6,6 @@
 #include "verify/misses.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* Lists are inspected until about this many atoms have been, but in no more lives than this. */
 enum { INSPECTED_ATOMS = 50000, MOST_LIVES = 8 };
@@ -26,6 +25,7 @@ typedef struct trial {
     inspection inspections[LIST_COUNT * MOST_LIVES + 1]; /* the last has a mark of -1 */
     tsr_misses misses[LIST_COUNT];
     tsr_drift drift;
+    bool mdrun_goes_on; /* it has stopped where mdrun would take shorter lists */
 } trial;
 
 int64_t tsr_usual_trial_steps(const tsr_subject *subject)
@@ -90,7 +90,8 @@ static tsr_status run(trial *t, const tsr_engine_options *options, tsr_error *er
     tsr_simulation *simulation = NULL;
     TSR_TRY(tsr_simulation_create(&t->model, options, &span, &simulation, err));
     const tsr_status status = follow(t, simulation, err);
-    tsr_simulation_destroy(simulation);
+    t->mdrun_goes_on = tsr_end_simulation(simulation, &t->model, options, err) &&
+                       t->model.settings.list.drift_tolerance > 0 && options->search_interval != 1;
     return status;
 }
 
@@ -136,10 +137,10 @@ static void judge_misses(const trial *t, const tsr_subject *subject, tsr_finding
     }
     tsr_finding *finding = tsr_judge(findings, TSR_ON_RUN, name, m);
     if (finding->outcome != TSR_NOT_CHECKED)
-        (void)snprintf(finding->remark, sizeof finding->remark,
-                       "at the ends of their lives, lists lack %" PRId64 " of %" PRId64
-                       " pairs within the cut-off",
-                       inner->missed + oldest->missed, inner->near + oldest->near);
+        tsr_remark(finding,
+                   "at the ends of their lives, lists lack %" PRId64 " of %" PRId64
+                   " pairs within the cut-off",
+                   inner->missed + oldest->missed, inner->near + oldest->near);
     if (tsr_has_perturbed_atoms(&t->model.topology))
         tsr_state_finding(findings, TSR_ON_RUN, "Perturbed atoms' list", TSR_NOT_CHECKED,
                           "it is not read; what it misses shows in the drift");
@@ -183,7 +184,7 @@ static tsr_status judge_energy(const trial *t, const tsr_subject *subject, tsr_f
         if (finding->outcome == TSR_PASSED || !is_coupled || tsr_energy_leak(&t->model))
             return TSR_OK;
         if (!finding->measured.basis) return TSR_OK; /* a second run would be as short */
-        tsr_excuse(finding, "the work of coupling is not known well enough");
+        tsr_excuse(finding, "the work of coupling blurs it, so the next line decides");
     }
     return judge_uncoupled(subject, t->steps, findings, err);
 }
@@ -191,10 +192,16 @@ static tsr_status judge_energy(const trial *t, const tsr_subject *subject, tsr_f
 /* The run that the input asks for may have ended before the trouble. */
 static void report_stop(const trial *t, const tsr_error *err, tsr_findings *findings)
 {
+    if (t->mdrun_goes_on) {
+        tsr_state_finding(findings, TSR_ON_RUN, "Drift", TSR_NOT_CHECKED,
+                          "the box shrank below what these lists need, where mdrun goes on with "
+                          "shorter ones; verify with -nstlist 10, or else 1");
+        return;
+    }
     const int64_t asked = t->model.settings.step_count;
     const bool is_past_end = asked >= 0 && t->steps_done >= asked;
-    tsr_state_finding(findings, TSR_ON_RUN, "Drift", is_past_end ? TSR_NOT_CHECKED : TSR_FAILED,
-                      "the run stopped%s: %s", is_past_end ? ", after the input's last step" : "",
+    tsr_state_finding(findings, TSR_ON_RUN, "The run", is_past_end ? TSR_NOT_CHECKED : TSR_FAILED,
+                      "it stopped%s: %s", is_past_end ? ", after the input's last step" : "",
                       err->message);
 }
 
