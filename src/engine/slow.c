@@ -31,7 +31,14 @@ void tsr_slow_close(const tsr_slow *slow)
 void tsr_slow_blend(const tsr_slow *slow, int weight, bool clears)
 {
     const tsr_forces to = slow->others, from = slow->atoms.forces;
-    const tsr_blend_args args = {to.narrow,   to.wide,   to.alarm,      to.stride, to.narrow_limit,
-                                 from.narrow, from.wide, (float)weight, clears};
+    const tsr_blend_args args = {.narrow_forces = to.narrow,
+                                 .wide_forces = to.wide,
+                                 .alarm = to.alarm,
+                                 .force_stride = to.stride,
+                                 .narrow_limit = to.narrow_limit,
+                                 .slow_narrow = from.narrow,
+                                 .slow_wide = from.wide,
+                                 .weight = (float)weight,
+                                 .clears = clears};
     tsr_launch_items(slow->device, TSR_STREAM_MAIN, slow->blend, slow->atoms.home_slots, &args);
 }
