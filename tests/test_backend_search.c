@@ -108,6 +108,24 @@ static void test_a_dense_clump_in_a_huge_box(tsr_test *t)
     expect_every_pair(t, model, 0);
 }
 
+/* A cluster of a thin vapour is hundreds of nm long. Its distance test must still find the pairs
+ * that lie just inside a list without a buffer, here across the box's faces along x. */
+static void test_pairs_at_the_edge_of_the_list_in_a_tall_box(tsr_test *t)
+{
+    enum { PAIRS = 32 };
+    const float side = 3, height = 4000, cutoff = 0.9f, distance = 0.999f * cutoff;
+    const tsr_vec3 box[3] = {{side, 0, 0}, {0, side, 0}, {0, 0, height}};
+    tsr_model *model = tsr_test_blank(t, 2 * PAIRS, box);
+    for (int n = 0; n < PAIRS; n++) {
+        const float z = (float)tsr_test_uniform(t, n + 0.1, n + 0.9) * height / PAIRS;
+        model->start.x[2 * n] = tsr_vec(0.5f * distance, 1, z);
+        model->start.x[2 * n + 1] = tsr_vec(side - 0.5f * distance, 1, z);
+    }
+    make_each_pair_count(model, cutoff);
+    model->settings.list.interval = 1;
+    expect_every_pair(t, model, 0);
+}
+
 enum { STEPS = 20 };
 
 /* Heavy atoms fly inwards, so the buffers overflow while later steps are already queued. */
@@ -166,5 +184,6 @@ static void test_a_clump_that_forms_during_the_run(tsr_test *t)
 TSR_TESTS(TSR_TEST(test_shifted_boxes_of_each_shape),
           TSR_TEST(test_a_few_atoms_in_a_skewed_box_just_over_twice_the_cutoff),
           TSR_TEST(test_a_dense_clump_in_a_huge_box),
+          TSR_TEST(test_pairs_at_the_edge_of_the_list_in_a_tall_box),
           TSR_TEST(test_a_clump_that_forms_during_the_run),
           TSR_TEST(test_an_overflow_loses_no_reading_of_pulling))

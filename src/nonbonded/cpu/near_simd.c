@@ -26,7 +26,8 @@ TSR_INLINE tsr_floats in_order_of_atoms(tsr_floats v)
 }
 
 /* About the first i-atom, |j - i|^2 = |j|^2 + (|i|^2 - 2 i.j): three multiply-adds for each
- * i-atom. The terms are a few nm^2, so their cancellation costs under 1e-6 nm. */
+ * i-atom. The terms cancel, so the radius is widened by their rounding: 1e-6 nm in a liquid, but
+ * more than any buffer in a thin vapour, whose clusters are hundreds of nm long. */
 void TSR_SIMD_NAME(tsr_find_near)(const tsr_pair_context *context, int cluster,
                                   const tsr_u32 *entries, int count, float radius, tsr_u8 *near)
 {
@@ -38,13 +39,16 @@ void TSR_SIMD_NAME(tsr_find_near)(const tsr_pair_context *context, int cluster,
     struct {
         tsr_floats x, y, z, norm2;
     } terms[TSR_CLUSTER_SIZE];
+    float extent2 = 0.0f;
     for (int i = 1; i < TSR_CLUSTER_SIZE; i++) {
         const tsr_vec3 r = tsr_sub(tsr_xyz(xq_i[i < i_count ? i : 0]), origin);
         terms[i].x = tsr_splat(-2 * r.x);
         terms[i].y = tsr_splat(-2 * r.y);
         terms[i].z = tsr_splat(-2 * r.z);
         terms[i].norm2 = tsr_splat(tsr_norm2(r));
+        extent2 = tsr_max(tsr_norm2(r), extent2);
     }
+    const float radius2 = radius * radius + 2e-6f * extent2;
 
     enum { VECTORS = 2 * TSR_CLUSTER_SIZE / TSR_LANES };
     for (int e = 0; e < count; e += 2) {
@@ -66,7 +70,7 @@ void TSR_SIMD_NAME(tsr_find_near)(const tsr_pair_context *context, int cluster,
             for (int i = 1; i < TSR_CLUSTER_SIZE; i++)
                 least = tsr_simd_min(least, terms[i].norm2 + terms[i].x * x + terms[i].y * y +
                                                 terms[i].z * z);
-            const tsr_floats margin = radius * radius - x * x - y * y - z * z - least;
+            const tsr_floats margin = radius2 - x * x - y * y - z * z - least;
             far |= tsr_simd_below(in_order_of_atoms(margin), tsr_splat(0.0f)) << (n * TSR_LANES);
         }
         /* What is not far is near: a NaN stays in the list, for the forces to report. */
