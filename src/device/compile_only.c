@@ -4,9 +4,10 @@
 #include "device/driver.h"
 
 #include <stdio.h>
+#include <string.h>
 
 typedef struct compile_only {
-    tsr_driver driver; /* the host's, but for kernels and closing */
+    tsr_driver driver; /* the host's, but for kernels, zeroing and closing */
     tsr_nvrtc *compiler;
     tsr_notes notes;
 } compile_only;
@@ -20,6 +21,13 @@ static void release(tsr_device *device, tsr_handle_kind kind, void *handle)
 {
     if (kind != TSR_HANDLE_PROGRAM && kind != TSR_HANDLE_KERNEL)
         tsr_host_driver.release(device, kind, handle);
+}
+
+/* There is no crew to share this. */
+static void zero(tsr_device *device, tsr_stream stream, void *array, size_t bytes)
+{
+    (void)device, (void)stream;
+    memset(array, 0, bytes);
 }
 
 static void *compile(tsr_device *device, const char *file, const char *source)
@@ -54,6 +62,7 @@ bool tsr_open_compile_only(tsr_device *device, const tsr_device_request *request
     self->driver = tsr_host_driver;
     self->driver.close = close_nothing;
     self->driver.release = release;
+    self->driver.zero = zero;
     self->driver.compile = compile;
     self->driver.find_kernel = find_kernel;
     self->driver.launch = launch_nothing;

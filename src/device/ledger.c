@@ -160,6 +160,7 @@ static void collect_unit(void *context, int unit, int worker)
 
 void tsr_collect_ledgers(tsr_device *device)
 {
+    if (!device->crew) return;
     tsr_crew_finish(device->crew);
     for (tsr_ledgers *ledgers = device->ledgers; ledgers; ledgers = ledgers->older) {
         if (ledgers->job_count == 0) continue;
