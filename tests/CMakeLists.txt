@@ -29,6 +29,7 @@ foreach(source IN LISTS test_sources)
 endforeach()
 # Long tests start first. This one leads, so that a single test fills PoCL's cache meanwhile.
 set_tests_properties(test_architectures.plain PROPERTIES COST 2)
+set_tests_properties(test_faults.simd PROPERTIES COST 1)
 
 # The command once more, with faults/calls.c between it and the C library.
 add_executable(faulty_tessera EXCLUDE_FROM_ALL faults/calls.c $<TARGET_OBJECTS:tessera>)
