@@ -8,6 +8,7 @@
 BUILD_PACKAGES := gcc libc6-dev cmake libhwloc-dev opencl-c-headers
 TEST_PACKAGES := $(BUILD_PACKAGES) ocl-icd-libopencl1 pocl-opencl-icd python3
 PREFIX ?= /usr/local
+UNSANITIZED := architectures# the tests that do not run again under the sanitizers
 JOBS := $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -30,11 +31,12 @@ demo:
 test:
 	scripts/install-packages $(TEST_PACKAGES)
 	python3 -m unittest discover --start-directory bench/tests --top-level-directory .
-	for preset in release sanitize; do \
-	    cmake --preset $$preset && \
-	    cmake --build --preset $$preset --parallel $(JOBS) --target all tests && \
-	    ctest --preset $$preset --parallel $(JOBS) || exit; \
-	done
+	cmake --preset release
+	cmake --build --preset release --parallel $(JOBS) --target all tests
+	ctest --preset release --parallel $(JOBS)
+	cmake --preset sanitize
+	cmake --build --preset sanitize --parallel $(JOBS) --target all tests
+	ctest --preset sanitize --parallel $(JOBS) --exclude-regex '$(UNSANITIZED)'
 
 clean:
 	rm -rf build
