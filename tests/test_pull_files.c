@@ -128,6 +128,7 @@ static void test_what_cannot_be_run_is_named(tsr_test *t)
         {{"pull-type", 1}, "pull-coord2-type = constraint is not supported with angle-axis"},
         {{"pull-pbcatom", -1}, "(cosine weighting) is not supported with pulling along more"},
         {{"pull-pbcatom", 9999}, "pbcatom is 10000"},
+        {{"pull-pbcatom", INT32_MAX}, "pbcatom is 2147483648"},
         {{"pull-atom", -2}, "pull group 1 has an unknown atom"},
         {{"pull-groups", 4}, "unknown group 4"},
         {{"pull-vec", 0}, "pull-coord1-vec"},

@@ -60,8 +60,8 @@ static tsr_status check_members(const tsr_model *model, int g, tsr_error *err)
     const tsr_topology *top = &model->topology;
     const tsr_pull_group *group = &model->settings.pull.groups[g];
     if (group->reference_atom >= top->atom_count)
-        return tsr_fail(err, TSR_ERR_INPUT, "pull-group%d-pbcatom is %d, but there are %d atoms", g,
-                        group->reference_atom + 1, top->atom_count);
+        return tsr_fail(err, TSR_ERR_INPUT, "pull-group%d-pbcatom is %lld, but there are %d atoms",
+                        g, group->reference_atom + 1LL, top->atom_count);
     for (int i = 0; i < group->count; i++) {
         const int atom = group->atoms[i];
         if (atom < 0 || atom >= top->atom_count ||
