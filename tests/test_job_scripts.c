@@ -116,8 +116,10 @@ static void test_several_copies_are_refused_but_one_in_a_large_job_runs(tsr_test
                                          "SLURM_NTASKS=8 SLURM_STEP_NUM_TASKS=1",
                                          "SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_SIZE=1"};
     water(t, TSR_NO_BAROSTAT);
-    for (size_t i = 0; i < sizeof several / sizeof *several; i++)
+    for (size_t i = 0; i < sizeof several / sizeof *several; i++) {
         expect_refusal(t, formatted(t, "%s " ON_CPU "-nt 1", several[i]), "has started 2 copies");
+        TSR_EXPECT(t, shows(t, "built without MPI") || shows(t, "give srun --mpi=pmix"));
+    }
     for (size_t i = 0; i < sizeof single / sizeof *single; i++)
         run(t, formatted(t, "%s " ON_CPU "-nt 1", single[i]));
 }

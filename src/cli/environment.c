@@ -30,14 +30,14 @@ const char *launcher_variable(void)
     return NULL;
 }
 
-tsr_status refuse_copies(const char *reason, tsr_error *err)
+tsr_status refuse_copies(const char *reason, const char *remedy, tsr_error *err)
 {
     const char *name = launcher_variable();
     return tsr_fail(err, TSR_ERR_UNSUPPORTED,
                     "mpirun or srun has started %ld copies, but %s, so all would write the same "
-                    "files; start one, with -n 1, or build tessera with this launcher's MPI. If "
-                    "this copy is the only one or has files of its own, set %s=1 for it",
-                    copies_in(name), reason, name);
+                    "files; %s, or start one copy, with -n 1. If this copy is the only one or has "
+                    "files of its own, set %s=1 for it",
+                    copies_in(name), reason, remedy, name);
 }
 
 static bool is_read(const char *name)

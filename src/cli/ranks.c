@@ -10,7 +10,9 @@
 tsr_status ranks_join(ranks *out, tsr_error *err)
 {
     (void)out;
-    return launcher_variable() ? refuse_copies("this tessera was built without MPI", err) : TSR_OK;
+    if (!launcher_variable()) return TSR_OK;
+    return refuse_copies("this tessera was built without MPI", "build it with this launcher's MPI",
+                         err);
 }
 
 int ranks_leave(ranks *r, tsr_status status, tsr_error *err, int success)
@@ -217,7 +219,9 @@ tsr_status ranks_join(ranks *out, tsr_error *err)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (size > 1) return open_world(out, rank, size, err);
     MPI_Finalize();
-    return refuse_copies("the MPI that tessera was built with does not know that launcher", err);
+    return refuse_copies(
+        "the MPI that tessera was built with does not know that launcher",
+        "use that MPI's mpirun, give srun --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH", err);
 }
 
 /* How many ranks after the first have failed, or -1 if some are stuck waiting for one that has. */
